@@ -15,10 +15,10 @@ from pathlib import Path
 from support.clips import Clip
 from support.processes import ODDWATCH, measure, measure_scan
 
-from oddwatch.batch import tasks
-from oddwatch.scanning import publishing
-from oddwatch.scanning.planning import planned
-from oddwatch.scanning.settings import ScanSettings
+from oddwatch.pipeline.batch import tasks
+from oddwatch.pipeline.scan import publishing
+from oddwatch.pipeline.scan.planning import planned
+from oddwatch.pipeline.scan.settings import ScanSettings
 
 CLIP = Clip((1280, 720))
 CAMERA_DAYS, DAY = 1000, 86400

@@ -14,8 +14,8 @@ from support.clips import repeat
 from support.processes import ODDWATCH, measure, measure_scan
 
 from oddwatch.demo.stage import Stage, crossing, walkers
+from oddwatch.pipeline.scan.journal import CHECKPOINT
 from oddwatch.runs import Run
-from oddwatch.scanning.journal import CHECKPOINT
 from oddwatch.video.writing import write_video
 
 FPS, LAP = 5, 120

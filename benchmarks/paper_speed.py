@@ -16,9 +16,9 @@ from support.clips import FPS, Clip
 from support.peer import dvr_scan_command
 from support.processes import measure, measure_scan
 
-from oddwatch.detection import methods
-from oddwatch.detection.joins import Timeline
-from oddwatch.detection.observer import Sampler
+from oddwatch.features.observer import Sampler
+from oddwatch.features.timeline import Timeline
+from oddwatch.model import methods
 from oddwatch.settings import Settings
 from oddwatch.video.frame import Frame
 from oddwatch.video.reading import Reader

@@ -11,8 +11,8 @@ from support import ROOT
 
 from oddwatch import Detector
 from oddwatch.demo.stage import Actor, Stage, walkers
-from oddwatch.detection.results import Event
-from oddwatch.scanning.threads import single_threaded_libraries
+from oddwatch.events.results import Event
+from oddwatch.pipeline.scan.threads import single_threaded_libraries
 
 sys.path.append(str(ROOT))
 from tests.support import scenes

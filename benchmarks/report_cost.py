@@ -19,9 +19,9 @@ from support import FOOTAGE
 from support.clips import Clip
 from support.processes import ODDWATCH, measure
 
-from oddwatch.detection.reasons import REASONS
-from oddwatch.detection.results import Event, Evidence, Measure, Part, Scale, Sighting
-from oddwatch.review import build_report
+from oddwatch.app.review import build_report
+from oddwatch.events.reasons import REASONS
+from oddwatch.events.results import Event, Evidence, Measure, Part, Scale, TrackPoint
 from oddwatch.runs import Run, RunSource
 from oddwatch.runs import folder as files
 from oddwatch.runs.scores import HEADER
@@ -30,14 +30,16 @@ FLAGGED, EVENT_SECONDS = 0.05, 6
 WEEK_HOURS, WEEK_EVENTS, ROWS_A_SECOND = 168, 5000, 5
 
 # A scan has loaded these before it comes to the report.
-_LOADED = "import av, cv2, oddwatch.runs, oddwatch.review, oddwatch.video.reading, oddwatch.detection.events"
+_LOADED = (
+    "import av, cv2, oddwatch.runs, oddwatch.app.review, oddwatch.video.reading, oddwatch.events.linking"
+)
 
 
 def planted(number: int, source: RunSource, start: float, score: float) -> Event:
     width, height = source.size
     times = (start + np.arange(0, EVENT_SECONDS + 0.1, 0.2)).tolist()
     track = [
-        Sighting(
+        TrackPoint(
             round(t * source.fps),
             t,
             (step * width // 40, height // 2, width // 12, height // 5),
@@ -65,7 +67,7 @@ def scan_row(name: str, video: Path, folder: Path) -> str:
         planted(n + 1, source, (n + 0.5) * source.duration / count + 0.7, 9 + n % 3) for n in range(count)
     )
     loading = measure(sys.executable, "-c", _LOADED)
-    report = measure(sys.executable, "-c", f"{_LOADED}; oddwatch.review.build_report({str(folder)!r})")
+    report = measure(sys.executable, "-c", f"{_LOADED}; oddwatch.app.review.build_report({str(folder)!r})")
     added, added_cpu = report.seconds - loading.seconds, report.cpu_seconds - loading.cpu_seconds
     cells = [name, count, f"{scan.seconds:.1f} s", f"{added:.2f} s", f"{added / scan.seconds:.0%}"]
     return "| " + " | ".join(map(str, [*cells, f"{added_cpu / scan.cpu_seconds:.0%}"])) + " |"

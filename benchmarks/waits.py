@@ -17,7 +17,7 @@ from support.clips import Clip
 from support.processes import ODDWATCH, Cost, best, measure, measure_scan
 
 import oddwatch
-from oddwatch.scanning.threads import single_threaded_libraries
+from oddwatch.pipeline.scan.threads import single_threaded_libraries
 
 SMALL, FULL_HD = (512, 384), (1920, 1080)
 

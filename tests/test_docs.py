@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from oddwatch.demo.stage import Stage, crossing, walkers
-from oddwatch.live.config import WatchConfig
-from oddwatch.scanning.settings import ScanSettings
+from oddwatch.pipeline.scan.settings import ScanSettings
+from oddwatch.pipeline.watch.config import WatchConfig
 from oddwatch.settings_file import load_settings
 from oddwatch.video.writing import write_video
 

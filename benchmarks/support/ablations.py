@@ -7,8 +7,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-from oddwatch.detection.default import calibration, courses, cues, window
-from oddwatch.features import tracks
+from oddwatch.features import points as tracks
+from oddwatch.model.default import calibration, courses, cues, window
 
 
 def _without_cue(cue: str) -> AbstractContextManager:

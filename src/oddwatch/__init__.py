@@ -4,24 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from oddwatch.detection.detector import Detector
-    from oddwatch.detection.model_file import load_model, save_model
-    from oddwatch.detection.results import Event
+    from oddwatch.detector import Detector
     from oddwatch.errors import OddwatchError
-    from oddwatch.scanning.api import scan
+    from oddwatch.events.results import Event
+    from oddwatch.pipeline.scan.api import scan
     from oddwatch.settings import Settings
+    from oddwatch.store.model_file import load_model, save_model
 
 __all__ = ["Detector", "Event", "OddwatchError", "Settings", "load_model", "save_model", "scan"]
 
 # Names load on first use, so that `oddwatch --help` does not wait for the numerical libraries.
 _HOMES = {
-    "Detector": "oddwatch.detection.detector",
-    "Event": "oddwatch.detection.results",
+    "Detector": "oddwatch.detector",
+    "Event": "oddwatch.events.results",
     "OddwatchError": "oddwatch.errors",
     "Settings": "oddwatch.settings",
-    "load_model": "oddwatch.detection.model_file",
-    "save_model": "oddwatch.detection.model_file",
-    "scan": "oddwatch.scanning.api",
+    "load_model": "oddwatch.store.model_file",
+    "save_model": "oddwatch.store.model_file",
+    "scan": "oddwatch.pipeline.scan.api",
 }
 
 

@@ -90,6 +90,8 @@ class Settings(StrictModel):
     warmup: float | None = Field(default=None, gt=0, le=3600)
     """Seconds of footage for the first dictionary. Unset: a fifth of the input, at most five minutes."""
     freeze: bool = False
+    online: bool = False
+    """Judge each moment of a file by what came before it, as a live camera is judged."""
     sensitivity: float = Field(default=5, ge=0, le=10)
     threshold: float | None = Field(default=None, gt=0)
     """The score that raises an event. It overrides `sensitivity`."""
@@ -97,3 +99,7 @@ class Settings(StrictModel):
     mask: Path | None = None
     """An image of the view: white is watched, black is ignored."""
     paper: PaperSettings = PaperSettings()
+
+    @property
+    def is_online(self) -> bool:
+        return self.online or self.freeze or self.method == "paper"

@@ -14,10 +14,10 @@ from support.browser import browser, tab  # noqa: F401
 from support.scans import film, results, run_command, start_command, wait_until
 
 import oddwatch
-from oddwatch.batch import tasks
+from oddwatch.pipeline.batch import tasks
+from oddwatch.pipeline.scan.planning import planned
+from oddwatch.pipeline.scan.settings import ScanSettings
 from oddwatch.runs import Run
-from oddwatch.scanning.planning import planned
-from oddwatch.scanning.settings import ScanSettings
 
 ODD_NAME = "back <i>#2 & 100%"
 

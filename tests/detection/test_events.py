@@ -8,8 +8,8 @@ from support.scenes import SIZE, watch
 
 from oddwatch import Detector, OddwatchError, Settings
 from oddwatch.demo.stage import Stage, crossing, walkers
-from oddwatch.detection.events import link_events
-from oddwatch.detection.results import Evidence, Moment, Scale, Spot
+from oddwatch.events.linking import link_events
+from oddwatch.events.results import Detection, Evidence, FrameResult, Scale
 
 SCALE = Scale(5, 0.4)
 
@@ -17,9 +17,9 @@ SCALE = Scale(5, 0.4)
 def link(*frames, breaks=()):
     """Each frame is a time and then (score, x) for each spot in it."""
     moments = [
-        Moment(
+        FrameResult(
             *("a", round(time * 10), time, (400, 100), time, time not in breaks, 0),
-            [Spot(score, (x, 40, 10, 10), "fast", (0, 0), Evidence()) for score, x in spots],
+            [Detection(score, (x, 40, 10, 10), "fast", (0, 0), Evidence()) for score, x in spots],
         )
         for time, *spots in frames
     ]

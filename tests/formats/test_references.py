@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 import typer
 
+from oddwatch.app.review.settings import ReviewSettings
 from oddwatch.cli import app
-from oddwatch.detection.results import Event, Evidence, Measure, Part, Sighting
-from oddwatch.review.settings import ReviewSettings
+from oddwatch.events.results import Event, Evidence, Measure, Part, TrackPoint
+from oddwatch.pipeline.scan.settings import ScanSettings
 from oddwatch.runs import Run, RunSource, RunWarning
-from oddwatch.scanning.settings import ScanSettings
 from oddwatch.settings import PaperSettings, Zone
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -41,6 +41,6 @@ def test_a_settings_file_can_hold_every_option_of_scan():
     assert options - set(ScanSettings.model_fields) - set(ReviewSettings.model_fields) == set()
 
 
-@pytest.mark.parametrize("record", [Run, RunSource, RunWarning, Event, Evidence, Measure, Part, Sighting])
+@pytest.mark.parametrize("record", [Run, RunSource, RunWarning, Event, Evidence, Measure, Part, TrackPoint])
 def test_every_stored_field_is_described(record):
     assert {field.name for field in fields(record)} - {"folder"} - quoted("reference/formats.md") == set()

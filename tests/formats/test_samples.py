@@ -6,9 +6,9 @@ import pytest
 from formats.make_samples import FILMED, METHODS, SAMPLES, SCENE, make_samples
 
 import oddwatch
-from oddwatch.review import build_report
+from oddwatch.app.review import build_report
+from oddwatch.pipeline.scan.journal import CHECKPOINT, Checkpoint, Journal
 from oddwatch.runs import Run
-from oddwatch.scanning.journal import CHECKPOINT, Checkpoint, Journal
 
 
 @pytest.fixture(scope="module", params=["today", *sorted(path.name for path in SAMPLES.glob("*.tar.xz"))])

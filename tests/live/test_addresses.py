@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from support.servers import PASSWORD
 
 from oddwatch.errors import OddwatchError
-from oddwatch.live.addresses import expand_url, resolve
-from oddwatch.live.watching import load_config
+from oddwatch.pipeline.watch.addresses import expand_url, resolve
+from oddwatch.pipeline.watch.watching import load_config
 
 
 def parts(url):

@@ -4,7 +4,7 @@ import httpx
 import pytest
 from support.stations import JPEG, announce, make_station
 
-from oddwatch.live.web.server import listen, serving
+from oddwatch.app.web.server import listen, serving
 
 TOKEN = "a-token-of-enough-length"
 SQUARE = [[0, 0], [1, 0], [1, 1], [0, 1]]

@@ -6,12 +6,12 @@ import pytest
 from support.cameras import ENTRY, LAP, ODD, stage
 from support.stations import make_station
 
-from oddwatch.detection.detector import Detector
-from oddwatch.detection.model_file import load_model, save_model
-from oddwatch.live import models
-from oddwatch.live.streams.packets import Packet
+from oddwatch.detector import Detector
+from oddwatch.pipeline.watch import models
 from oddwatch.settings import Settings
+from oddwatch.store.model_file import load_model, save_model
 from oddwatch.video.reading import Reader
+from oddwatch.video.streams.packets import Packet
 
 
 def play(detector, recorder, laps, seconds=LAP):

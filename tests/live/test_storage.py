@@ -7,9 +7,9 @@ import pytest
 from support.stations import JPEG, an_event, announce, make_station
 
 from oddwatch.errors import OddwatchError
-from oddwatch.live.config import RetentionConfig
-from oddwatch.live.storage import database
-from oddwatch.live.storage.retention import apply_retention
+from oddwatch.pipeline.watch.config import RetentionConfig
+from oddwatch.store.live import database
+from oddwatch.store.live.retention import apply_retention
 
 DAY = 86400
 

@@ -11,13 +11,13 @@ from support.cameras import stage
 from support.filming import Form, film
 from support.servers import PASSWORD, HttpServer, login_of, until
 
-from oddwatch.live.addresses import resolve
-from oddwatch.live.streams import feed as feed_module
-from oddwatch.live.streams.decoding import frame_at, replay
-from oddwatch.live.streams.feed import Feed
-from oddwatch.live.streams.packets import Packet, PacketBuffer
-from oddwatch.live.streams.reader import Reader, StreamClock
+from oddwatch.pipeline.watch.addresses import resolve
 from oddwatch.video import reading
+from oddwatch.video.streams import feed as feed_module
+from oddwatch.video.streams.decoding import frame_at, replay
+from oddwatch.video.streams.feed import Feed
+from oddwatch.video.streams.packets import Packet, PacketBuffer
+from oddwatch.video.streams.reader import Reader, StreamClock
 
 
 class Impatient(threading.Event):

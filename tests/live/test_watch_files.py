@@ -10,7 +10,7 @@ import pytest
 from support.cameras import ENTRY, LAP, ODD, film_laps
 from support.watching import ODDWATCH, Watch
 
-from oddwatch.live.config import DEFAULT_PORT
+from oddwatch.pipeline.watch.config import DEFAULT_PORT
 
 
 def refusal(*arguments):

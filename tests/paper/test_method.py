@@ -10,12 +10,12 @@ import pytest
 from support.scans import RUNNERS, SECONDS, film, results, run_command, stage
 
 from oddwatch.demo.stage import Stage, crossing, walkers
-from oddwatch.detection import methods
-from oddwatch.detection.detector import Detector
-from oddwatch.detection.model_file import load_model, save_model
-from oddwatch.detection.observer import ArrayPicture
+from oddwatch.detector import Detector
 from oddwatch.evaluation import evaluate
+from oddwatch.features.observer import ArrayPicture
+from oddwatch.model import methods
 from oddwatch.settings import PaperSettings, Settings
+from oddwatch.store.model_file import load_model, save_model
 
 WARMUP = 15
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from oddwatch.detection.observer import Observation
-from oddwatch.detection.paper.windows import Grid, slabs_of
 from oddwatch.features.cuboids import Cuboids
+from oddwatch.features.observer import Observation
+from oddwatch.model.paper.windows import Grid, slabs_of
 from oddwatch.settings import PaperSettings
 
 VIEW = (512, 384)

@@ -18,8 +18,8 @@ from support.scripted_run import (
     write_run,
 )
 
-from oddwatch.review import ReviewSettings, build_report, reel
-from oddwatch.review.drawing import Canvas
+from oddwatch.app.review import ReviewSettings, build_report, reel
+from oddwatch.app.review.drawing import Canvas
 from oddwatch.runs import Run
 from oddwatch.video.seeking import Seeker
 

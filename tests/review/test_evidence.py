@@ -6,7 +6,7 @@ import pytest
 from support.filming import Form, film
 from support.scripted_run import RUNNER, SIZE, stage, write_run
 
-from oddwatch.review import ReviewSettings, build_report
+from oddwatch.app.review import ReviewSettings, build_report
 from oddwatch.video.cutting import Cutter
 from oddwatch.video.reading import Frame, Reader
 

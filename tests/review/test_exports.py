@@ -5,8 +5,8 @@ import av
 import pytest
 from support.scripted_run import ON_LAWN, RUNNER, Oddity, crossing, stored_events, write_run
 
-from oddwatch.review import build_report
-from oddwatch.review.exports import write_table
+from oddwatch.app.review import build_report
+from oddwatch.app.review.exports import write_table
 from oddwatch.runs import Run
 
 

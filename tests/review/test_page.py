@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from support.browser import PHONE, browser, tab  # noqa: F401
 from support.scripted_run import FAINT, write_run
 
-from oddwatch.review import ReviewSettings, build_report
+from oddwatch.app.review import ReviewSettings, build_report
 from oddwatch.runs import Run, RunWarning
 from oddwatch.settings import Settings, Zone
 

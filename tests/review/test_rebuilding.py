@@ -4,9 +4,9 @@ import pytest
 from support.scripted_run import decode, film, stored_events
 from typer.testing import CliRunner
 
+from oddwatch.app.review import build_report
 from oddwatch.cli import app
 from oddwatch.errors import OddwatchError
-from oddwatch.review import build_report
 from oddwatch.runs import Run
 
 
@@ -116,7 +116,7 @@ def test_a_failure_leaves_the_last_report_whole(run, monkeypatch):
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("oddwatch.review.reel.join_clips", full_disk)
+    monkeypatch.setattr("oddwatch.app.review.reel.join_clips", full_disk)
     with pytest.raises(OddwatchError, match="cannot write: No space left"):
         report(run, "--sensitivity", 8)
     assert contents(run) == before

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from oddwatch import OddwatchError
-from oddwatch.detection.results import Scale
+from oddwatch.events.results import Scale
 from oddwatch.runs import Run, locked
 
 

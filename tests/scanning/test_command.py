@@ -12,8 +12,8 @@ from support.filming import film as film_as
 from support.scans import COMMAND, film, run_command, stage
 
 from oddwatch.compiled import kernel
+from oddwatch.pipeline.scan.progress import Progress, announcing_compilation
 from oddwatch.runs import Run
-from oddwatch.scanning.progress import Progress, announcing_compilation
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ from support.scans import contents, film, results
 
 import oddwatch
 from oddwatch import OddwatchError
-from oddwatch.scanning.feed import Feed
+from oddwatch.pipeline.scan.feed import Feed
 
 
 @pytest.fixture(autouse=True)

@@ -9,9 +9,9 @@ import pytest
 from support.scans import film, results, run_command, start_command, wait_until
 
 import oddwatch
+from oddwatch.pipeline.scan import learner
+from oddwatch.pipeline.scan.journal import CHECKPOINT
 from oddwatch.runs import Run
-from oddwatch.scanning import learner
-from oddwatch.scanning.journal import CHECKPOINT
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,8 @@ from support.scans import film, stage
 
 import oddwatch
 from oddwatch import Detector, OddwatchError, Settings, load_model, save_model
-from oddwatch.detection import packing, stored_classes
 from oddwatch.runs import Run
+from oddwatch.store import packing, stored_classes
 
 METHODS = ["default", "paper"]
 
@@ -144,7 +144,7 @@ def test_a_failed_save_keeps_the_old_model(model):
 def test_loading_a_default_model_leaves_the_papers_kernels_alone(model):
     code = f"import sys, oddwatch; oddwatch.load_model({str(model)!r}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "oddwatch.detection.default" in modules and ".paper" not in modules
+    assert "oddwatch.model.default" in modules and ".paper" not in modules
 
 
 def test_the_table_lists_real_classes_once_each():

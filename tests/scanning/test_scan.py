@@ -16,9 +16,9 @@ from support.filming import film as film_as
 from support.scans import RUNNERS, film, run_command, stage
 
 import oddwatch
+from oddwatch.pipeline.scan import starting
+from oddwatch.pipeline.scan.ledger import started_at
 from oddwatch.runs import Run, RunSource
-from oddwatch.scanning import starting
-from oddwatch.scanning.ledger import started_at
 from oddwatch.video.reading import Reader
 
 

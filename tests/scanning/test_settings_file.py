@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from oddwatch import OddwatchError
-from oddwatch.scanning.settings import ScanSettings
+from oddwatch.pipeline.scan.settings import ScanSettings
 from oddwatch.settings_file import load_settings
 
 

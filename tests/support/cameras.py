@@ -9,9 +9,9 @@ from fractions import Fraction
 import av
 
 from oddwatch.demo.stage import WALK, Stage, crossing
-from oddwatch.detection.detector import Detector
-from oddwatch.detection.model_file import save_model
+from oddwatch.detector import Detector
 from oddwatch.settings import Settings
+from oddwatch.store.model_file import save_model
 from oddwatch.video.reading import Reader
 
 LAP = 8  # seconds after which the usual traffic repeats

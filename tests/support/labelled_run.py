@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddwatch.detection.results import Event, Evidence, Moment, Part, Scale, Sighting, Spot
+from oddwatch.events.results import Detection, Event, Evidence, FrameResult, Part, Scale, TrackPoint
 from oddwatch.runs import Run, RunSource, folder
 from oddwatch.runs.records import MOMENT
 from oddwatch.runs.scores import HEADER
@@ -12,13 +12,13 @@ FPS, SIZE, BOX = 10, (320, 180), (100, 50, 20, 40)
 
 def part(source, first, last, boxes=None):
     """`boxes` maps frames to where the subject is from then on."""
-    track = [Sighting(n, n / FPS, box, 5, (0, 0)) for n, box in (boxes or {first: BOX}).items()]
+    track = [TrackPoint(n, n / FPS, box, 5, (0, 0)) for n, box in (boxes or {first: BOX}).items()]
     return Part(source, SIZE, first / FPS, last / FPS, first, last, track)
 
 
 def spots(source, frame, *scored_boxes):
-    found = [Spot(score, box, "fast", (0, 0), Evidence()) for score, box in scored_boxes]
-    return Moment(source, frame, frame / FPS, SIZE, frame / FPS, True, found[0].score, found)
+    found = [Detection(score, box, "fast", (0, 0), Evidence()) for score, box in scored_boxes]
+    return FrameResult(source, frame, frame / FPS, SIZE, frame / FPS, True, found[0].score, found)
 
 
 def write_run(path, scores, events=(), moments=(), every=1, **fields):

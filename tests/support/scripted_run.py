@@ -8,7 +8,7 @@ import av
 import numpy as np
 
 from oddwatch.demo.stage import Actor, Stage, crossing, walkers
-from oddwatch.detection.results import Evidence, Learned, Measure, Moment, Patch, Scale, Spot
+from oddwatch.events.results import Detection, Evidence, FrameResult, Learned, Measure, Patch, Scale
 from oddwatch.runs import Run, RunSource
 from oddwatch.runs import folder as files
 from oddwatch.runs.records import LEARNED, MOMENT
@@ -36,7 +36,7 @@ class Oddity:
         evidence = Evidence(
             [Measure("speed", "heights/s", 0.6, 0.2)], [0.9, 0, -0.4, 0.3], [0, 0.5, 0, 0], (0.2, 0)
         )
-        return Spot(self.score - abs(where[0] - 0.5), box, self.cue, (0.6, 0), evidence)
+        return Detection(self.score - abs(where[0] - 0.5), box, self.cue, (0.6, 0), evidence)
 
 
 RUNNER = Oddity(crossing(5, 3), 9, "fast")
@@ -68,7 +68,7 @@ def write_run(folder, videos, oddities=ODDITIES, size=SIZE, start_time=None, zon
         spots = [spot for odd in oddities if (spot := odd.spot(index / FPS, size))]
         score = max((spot.score for spot in spots), default=1 + index % 7 / 10)
         moments.append(
-            Moment(str(videos[source]), frame, frame / FPS, size, index / FPS, index > 0, score, spots)
+            FrameResult(str(videos[source]), frame, frame / FPS, size, index / FPS, index > 0, score, spots)
         )
     (folder / files.STATE).mkdir(parents=True)
     (folder / files.SCORES).write_bytes(HEADER.encode() + format_rows(moments))

@@ -2,9 +2,9 @@
 
 import time
 
-from oddwatch.detection.results import Event, Evidence, Part, Sighting
-from oddwatch.live.config import WatchConfig
-from oddwatch.live.station import Station
+from oddwatch.events.results import Event, Evidence, Part, TrackPoint
+from oddwatch.pipeline.watch.config import WatchConfig
+from oddwatch.pipeline.watch.station import Station
 
 JPEG = b"\xff\xd8 a snapshot"
 
@@ -17,7 +17,7 @@ def make_station(out, **tables):
 
 def an_event(camera="yard", zones=()):
     box = (10, 20, 30, 40)
-    part = Part(camera, (320, 180), 1.0, 1.0, 10, 10, [Sighting(10, 1.0, box, 9.0, (0.5, 0.0))])
+    part = Part(camera, (320, 180), 1.0, 1.0, 10, 10, [TrackPoint(10, 1.0, box, 9.0, (0.5, 0.0))])
     return Event(
         *(
             1,

@@ -8,8 +8,8 @@ import pytest
 from support.filming import Form, film
 from support.reading import GLANCE, SECONDS, damaged_copy, draw, fingerprints, read, share_changed
 
-from oddwatch.detection.observer import Sampler
 from oddwatch.errors import OddwatchError
+from oddwatch.features.observer import Sampler
 from oddwatch.video.seeking import Seeker
 
 pytestmark = pytest.mark.timeout(60)

@@ -9,7 +9,7 @@ import pytest
 from support.forms import FORMS
 from support.reading import GLANCE, SECONDS, draw, fingerprints, read, share_changed
 
-from oddwatch.detection.observer import Sampler
+from oddwatch.features.observer import Sampler
 from oddwatch.video.finding import find_sources
 from oddwatch.video.reading import Frame, Reader, probe
 from oddwatch.video.seeking import Seeker

@@ -5,7 +5,7 @@ from support.filming import Form, film
 from support.forms import FORMS
 from support.reading import SECONDS, draw, fingerprints, read
 
-from oddwatch.detection.observer import Sampler
+from oddwatch.features.observer import Sampler
 from oddwatch.video import file_track
 from oddwatch.video.seeking import Seeker
 

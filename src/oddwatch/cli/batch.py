@@ -38,11 +38,11 @@ def batch(
 
     Running it again scans only the footage that is new.
     """
-    from oddwatch.batch.archive import scan_archive
-    from oddwatch.batch.index import INDEX
     from oddwatch.cli.progress import ProgressBar, clock
     from oddwatch.cli.summary import counted
     from oddwatch.cli.terminal import say
+    from oddwatch.pipeline.batch.archive import scan_archive
+    from oddwatch.pipeline.batch.index import INDEX
 
     if scheduler and workers:
         raise OddwatchError("--workers sizes the local cluster, so it does not go with --scheduler")

@@ -20,10 +20,10 @@ def demo(
     """Draw a small scene with a few odd events, scan it and open the report."""
     from oddwatch.atomic import writing
     from oddwatch.demo import scene
+    from oddwatch.pipeline.scan.claiming import check_free
+    from oddwatch.pipeline.scan.settings import ScanSettings
     from oddwatch.runs import locked
     from oddwatch.runs.folder import REPORT
-    from oddwatch.scanning.claiming import check_free
-    from oddwatch.scanning.settings import ScanSettings
 
     check_free(out, _MARK)
     video = out / "garden-path.mp4"

@@ -9,7 +9,7 @@ from rich.progress_bar import ProgressBar as Bar
 from rich.table import Table
 
 from oddwatch.cli.terminal import console, say
-from oddwatch.scanning.progress import Progress
+from oddwatch.pipeline.scan.progress import Progress
 
 _REDRAW = 0.25  # seconds
 _LOG_LINE = 30.0  # seconds

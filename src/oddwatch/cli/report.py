@@ -27,9 +27,9 @@ def report(
     evidence: options.Evidence = None,
 ) -> None:
     """Rebuild a scan's events, clips and page, without analysing again."""
+    from oddwatch.app.review import ReviewSettings
+    from oddwatch.app.review.report import write_report
     from oddwatch.cli.summary import summarise
-    from oddwatch.review import ReviewSettings
-    from oddwatch.review.report import write_report
     from oddwatch.runs import Run, locked
     from oddwatch.settings import Settings
     from oddwatch.settings_file import load_settings

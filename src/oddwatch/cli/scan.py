@@ -10,8 +10,8 @@ from oddwatch.cli.status import Status
 from oddwatch.errors import OddwatchError
 
 if TYPE_CHECKING:
+    from oddwatch.pipeline.scan.settings import ScanSettings
     from oddwatch.runs import Run
-    from oddwatch.scanning.settings import ScanSettings
 
 
 def scan(
@@ -43,7 +43,7 @@ def scan(
 
     If a scan is interrupted, the same command goes on from where it stopped.
     """
-    from oddwatch.scanning.api import as_paths
+    from oddwatch.pipeline.scan.api import as_paths
 
     run = scan_and_summarise(as_paths(inputs), chosen_settings(context.params, config))
     raise typer.Exit(Status.DONE if run.complete else Status.PARTIAL)
@@ -51,7 +51,7 @@ def scan(
 
 def chosen_settings(given: dict[str, Any], config: Path | None) -> "ScanSettings":
     """The settings from the file and from the options that bear a setting's name."""
-    from oddwatch.scanning.settings import ScanSettings
+    from oddwatch.pipeline.scan.settings import ScanSettings
     from oddwatch.settings_file import load_settings
 
     named = {name: given.get(name) for name in ScanSettings.model_fields}
@@ -64,7 +64,7 @@ def chosen_settings(given: dict[str, Any], config: Path | None) -> "ScanSettings
 def scan_and_summarise(inputs: list[Path], settings: "ScanSettings") -> "Run":
     from oddwatch.cli.progress import ProgressBar
     from oddwatch.cli.summary import summarise
-    from oddwatch.scanning.driver import scan_into
+    from oddwatch.pipeline.scan.driver import scan_into
 
     assert settings.out
     with ProgressBar() as progress:

@@ -5,9 +5,9 @@ from collections import Counter
 from rich import box
 from rich.table import Table
 
+from oddwatch.app.review.names import Names, position
 from oddwatch.cli.progress import clock
 from oddwatch.cli.terminal import console, printable, say
-from oddwatch.review.names import Names, position
 from oddwatch.runs import Run
 from oddwatch.runs.folder import EVENTS, REPORT
 

@@ -51,7 +51,7 @@ def watch(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
 
-    from oddwatch.live import logs, watching
+    from oddwatch.pipeline.watch import logs, watching
 
     logs.start_logging()
     every_camera = {"warmup": warmup, "sensitivity": sensitivity, "mask": mask, "freeze": freeze}
@@ -65,9 +65,9 @@ def test_alert(
     cameras: Annotated[Path, typer.Argument(metavar="CAMERAS.TOML", help="The file that watch is given.")],
 ) -> None:
     """Send a test alert to every target in a cameras.toml."""
-    from oddwatch.live import logs
-    from oddwatch.live.alerts.trial import send_test
-    from oddwatch.live.config import WatchConfig
+    from oddwatch.alerts.trial import send_test
+    from oddwatch.pipeline.watch import logs
+    from oddwatch.pipeline.watch.config import WatchConfig
     from oddwatch.settings_file import load_settings
 
     logs.start_logging()

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from oddwatch.detection.results import Part
+from oddwatch.events.results import Part
 from oddwatch.runs import Run, RunSource, Scores
 
 NEW_ROUTINE = "new-routine"

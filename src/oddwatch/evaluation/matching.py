@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from oddwatch.detection.results import Part
 from oddwatch.evaluation.clips import NEW_ROUTINE, Clip, Label
 from oddwatch.evaluation.regions import overlap
+from oddwatch.events.results import Part
 
 _MARGIN = 2.0 + 1e-6  # seconds from a label within which an event is not a false alarm
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from oddwatch.detection.results import Moment
 from oddwatch.evaluation.clips import Clip
+from oddwatch.events.results import FrameResult
 
 _LEAST_OVERLAP = 0.1  # intersection over union for a spot to find a true region
 _TRACK_SHARE = 10  # one region in this many finds a track
@@ -23,14 +23,14 @@ def overlap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return shared / (a[..., 2:].prod(axis=-1) + b[..., 2:].prod(axis=-1) - shared)
 
 
-def region_criteria(clips: list[Clip], moments: Iterable[Moment]) -> tuple[float, float] | None:
+def region_criteria(clips: list[Clip], moments: Iterable[FrameResult]) -> tuple[float, float] | None:
     """RBDC and TBDC, leaving out clips that have labels but no boxes. None if there are no boxes."""
     boxed = {c.source.source: _Tally(c) for c in clips if len(c.regions) or not c.unusual_labels}
     tallies = boxed.values()
     if not any(len(tally.best) for tally in tallies):
         return None
     for moment in moments:
-        if moment.spots and moment.source in boxed:
+        if moment.detections and moment.source in boxed:
             boxed[moment.source].add(moment)
     regions = np.concatenate([tally.best for tally in tallies])
     tracks = np.concatenate([tally.clip.regions[:, 1] for tally in tallies])
@@ -53,12 +53,12 @@ class _Tally:
         self._frames = clip.regions[:, 0].astype(np.int64)
         self._row_ends = np.append(clip.rows.frame, clip.frames)
 
-    def add(self, moment: Moment) -> None:
+    def add(self, moment: FrameResult) -> None:
         """A moment's spots hold until the next analysed frame."""
         end = int(self._row_ends[self._row_ends.searchsorted(moment.frame, side="right")])
         held = slice(*self._frames.searchsorted([moment.frame, end]))
         counted = int(self.counted[moment.frame : end].sum())
-        for spot in moment.spots:
+        for spot in moment.detections:
             right = 0
             if held.stop > held.start:
                 hits = overlap(np.array(spot.box), self.clip.regions[held, 2:]) >= _LEAST_OVERLAP

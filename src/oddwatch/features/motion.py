@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from oddwatch.features import camera, tracks
+from oddwatch.features import camera, points
 from oddwatch.features.cuboids import Cuboids
 from oddwatch.features.matching import Layers
 from oddwatch.features.sizes import CELL, default_size
@@ -58,7 +58,7 @@ class MotionDescriber:
         after, step = Layers.of(grey), time - self._time
         if self._before:
             before = self._steadied(self._before, after, step)
-            self._tracks = tracks.advance(self._tracks, before, after, step)
+            self._tracks = points.advance(self._tracks, before, after, step)
         if time >= self._landmarks_due:
             self._landmarks, self._landmarks_due = camera.find_landmarks(grey), time + _LANDMARK_LIFE
         self._before, self._time = after, time
@@ -71,7 +71,7 @@ class MotionDescriber:
     def flush(self) -> Sequence[Cuboids | None]:
         self._before = None
         self._time = 0.0
-        self._tracks = tracks.no_tracks()
+        self._tracks = points.no_tracks()
         self._camera = camera.STILL
         self._slack = 0.0  # pixels a second that camera motion alone may leave behind
         self._landmarks = np.zeros((0, 2), np.float32)
@@ -96,28 +96,28 @@ class MotionDescriber:
     def _undo_captures(self, time: float) -> None:
         self._courses = [(then, rows) for then, rows in self._courses if time - then < _CROSSING]
         for then, rows in self._courses[::2]:
-            tracks.undo_captures(self._tracks, rows, time - then, self.size)
-        self._courses.append((time, tracks.on_course(self._tracks)))
+            points.undo_captures(self._tracks, rows, time - then, self.size)
+        self._courses.append((time, points.on_course(self._tracks)))
 
     def _cuboids(self, step: float) -> Cuboids:
         table = self._tracks
         # One match may be chance; a second that agrees with it is not.
-        table = table[(table[:, tracks.STEADY] > 1.5 * step)]
-        table = table[np.hypot(table[:, tracks.NOW_X], table[:, tracks.NOW_Y]) > _SLOWEST + 3 * self._slack]
-        trust = np.minimum(table[:, tracks.STEADY] / np.float32(0.6), 1)
-        agreed = tracks.consensus(table, trust)
-        cells = (table[:, tracks.Y] // CELL) * self.size[0] + table[:, tracks.X] // CELL
+        table = table[(table[:, points.STEADY] > 1.5 * step)]
+        table = table[np.hypot(table[:, points.NOW_X], table[:, points.NOW_Y]) > _SLOWEST + 3 * self._slack]
+        trust = np.minimum(table[:, points.STEADY] / np.float32(0.6), 1)
+        agreed = points.consensus(table, trust)
+        cells = (table[:, points.Y] // CELL) * self.size[0] + table[:, points.X] // CELL
         oldest = np.unique(cells, return_index=True)[1]
         table, agreed = table[oldest], agreed[oldest]
 
         now = agreed[:, :2]
         traits = np.empty((len(table), 3), np.float32)
         traits[:, TRUST] = np.minimum(agreed[:, 4] / 2.5, 1)
-        traits[:, TRAVEL] = np.minimum(np.maximum(table[:, tracks.REACH] / CELL - 0.5, 0), 1)
+        traits[:, TRAVEL] = np.minimum(np.maximum(table[:, points.REACH] / CELL - 0.5, 0), 1)
         traits[:, BULK] = agreed[:, 5]
         # A thing that has barely moved has no past heading but its present one.
         past = agreed[:, 2:4] + np.float32(0.1) * now
         motion, self._moved = self._moved.copy(), camera.STILL
         motion[:, 2] /= self.size[1]
-        points = table[:, :2] / np.array(self.size, np.float32)
-        return Cuboids(points, describe_course(now, past), now / np.float32(self.size[1]), traits, motion)
+        places = table[:, :2] / np.array(self.size, np.float32)
+        return Cuboids(places, describe_course(now, past), now / np.float32(self.size[1]), traits, motion)

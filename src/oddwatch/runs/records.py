@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
-from oddwatch.detection.results import Event, Learned, Moment
+from oddwatch.events.results import Event, FrameResult, Learned
 
 FORMAT = 1
 
@@ -60,5 +60,5 @@ class RunWarning:
 
 EVENT = TypeAdapter(Event)
 """`EVENT.dump_json(event)` and `EVENT.validate_json(text)`: an event as `events.json` holds it."""
-MOMENT = TypeAdapter(Moment)
+MOMENT = TypeAdapter(FrameResult)
 LEARNED = TypeAdapter(Learned)

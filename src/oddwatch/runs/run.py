@@ -10,8 +10,8 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from oddwatch.atomic import replacing
-from oddwatch.detection.results import Event, Learned, Moment, Scale
 from oddwatch.errors import OddwatchError
+from oddwatch.events.results import Event, FrameResult, Learned, Scale
 from oddwatch.runs import folder as files
 from oddwatch.runs.records import EVENT, FORMAT, LEARNED, MOMENT, RunSource, RunWarning
 from oddwatch.runs.scores import Scores, read_scores
@@ -81,7 +81,7 @@ class Run:
         """The rows of `scores.csv`, by source."""
         return read_scores(self.folder / files.SCORES, self.finished)
 
-    def moments(self) -> Iterator[Moment]:
+    def moments(self) -> Iterator[FrameResult]:
         """In order, the analysed frames that have spots or that do not follow the one before."""
         path = self.folder / files.MOMENTS
         try:
@@ -98,7 +98,7 @@ class Run:
 
     def retuned(self, sensitivity: float | None = None, threshold: float | None = None) -> "Run":
         """This run at another sensitivity or threshold, with no clips. `save` makes the change last."""
-        from oddwatch.detection.events import link_events  # it loads OpenCV, which reading does not need
+        from oddwatch.events.linking import link_events  # it loads OpenCV, which reading does not need
 
         settings = self.settings
         if sensitivity is not None or threshold is not None:

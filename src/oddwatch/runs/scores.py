@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from oddwatch.detection.results import Moment
 from oddwatch.errors import OddwatchError
+from oddwatch.events.results import FrameResult
 
 HEADER = "source,frame,time,score\n"
 _ROW = np.dtype([("source", np.int64), ("frame", np.int64), ("time", np.float64), ("score", np.float64)])
@@ -25,7 +25,7 @@ class Scores:
     score: np.ndarray
 
 
-def format_rows(moments: Iterable[Moment]) -> bytes:
+def format_rows(moments: Iterable[FrameResult]) -> bytes:
     text = io.StringIO()
     rows = ((m.source, m.frame, f"{m.time:.3f}", f"{m.score:.6g}") for m in moments)
     csv.writer(text, lineterminator="\n").writerows(rows)

@@ -1,0 +1,53 @@
+"""Prometheus metrics, read from the station when they are asked for."""
+
+from collections.abc import Callable, Iterator
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from oddwatch.pipeline.watch.camera import Camera, State
+from oddwatch.pipeline.watch.station import Station
+from oddwatch.store.live.retention import stored_bytes
+
+_Family = type[CounterMetricFamily] | type[GaugeMetricFamily]
+_BY_CAMERA: list[tuple[_Family, str, str, Callable[[Camera], float]]] = [
+    (CounterMetricFamily, "frames", "Frames received", lambda camera: camera.reader.packets),
+    (CounterMetricFamily, "dropped_frames", "Frames dropped to stay current", lambda c: c.feed.dropped),
+    (CounterMetricFamily, "damaged_frames", "Frames that did not decode", lambda c: c.feed.damaged),
+    (CounterMetricFamily, "connections", "Connections made", lambda camera: camera.reader.connections),
+    (CounterMetricFamily, "events", "Events raised", lambda camera: camera.recorder.count),
+    (GaugeMetricFamily, "lag_seconds", "How long the latest frame waited", lambda camera: camera.feed.lag),
+]
+
+
+class _StationCollector(Collector):
+    def __init__(self, station: Station) -> None:
+        self._station = station
+
+    def collect(self) -> Iterator[Metric]:
+        cameras = self._station.cameras
+        for kind, name, meaning, read in _BY_CAMERA:
+            family = kind(f"oddwatch_{name}", meaning, labels=["camera"])
+            for camera in cameras.values():
+                family.add_metric([camera.name], read(camera))
+            yield family
+        states = GaugeMetricFamily("oddwatch_camera_state", "1 for its state", labels=["camera", "state"])
+        for camera in cameras.values():
+            for state in get_args(State):
+                states.add_metric([camera.name, state], camera.state == state)
+        yield states
+        waiting = GaugeMetricFamily("oddwatch_alerts_waiting", "Alerts not yet delivered", labels=["target"])
+        for target, count in self._station.outbox.waiting().items():
+            waiting.add_metric([target], count)
+        yield waiting
+        stored = stored_bytes(self._station.database)
+        yield GaugeMetricFamily("oddwatch_stored_bytes", "Size of all clips and snapshots", stored)
+
+
+def registry_for(station: Station) -> CollectorRegistry:
+    registry = CollectorRegistry()
+    registry.register(_StationCollector(station))
+    ProcessCollector(registry=registry)
+    return registry

@@ -1,1 +1,0 @@
-"""Cuboids to scores to events."""

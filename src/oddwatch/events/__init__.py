@@ -1,0 +1,1 @@
+"""From scored frames to events: linking, reasons, zones and lessons."""

@@ -1,0 +1,1 @@
+"""One camera loop, which scan, watch and batch schedule."""

@@ -1,0 +1,36 @@
+"""What a user can tell a scan, in a TOML file or as options."""
+
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import Field, field_validator
+
+from oddwatch.app.review.settings import ReviewSettings
+from oddwatch.settings import Settings
+
+
+class ScanSettings(Settings):
+    """The detector's settings, and how footage is read and results are written."""
+
+    out: Path | None = None
+    overwrite: bool = False
+    fps: float | None = Field(default=None, ge=0.2, le=1000)
+    """Replaces the footage's timestamps."""
+    start_time: datetime | None = None
+    """The time of day of the first frame."""
+    model: Path | None = None
+    save_model: Path | None = None
+    report: bool = True
+    review: ReviewSettings = ReviewSettings()
+
+    @field_validator("start_time", mode="before")
+    @classmethod
+    def _spell_out(cls, value: object) -> object:
+        """Left to pydantic, 20240501 would be taken as seconds since 1970."""
+        try:
+            return None if value is None else datetime.fromisoformat(str(value).strip())
+        except ValueError:
+            raise ValueError("write it year first, like 2024-05-01 18:30:00") from None
+
+    def for_detector(self) -> Settings:
+        return Settings(**{name: getattr(self, name) for name in Settings.model_fields})

@@ -1,0 +1,1 @@
+"""What is kept on disk: each camera's database, model files and migrations."""
