@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.servers import PASSWORD
 
+from oddwatch.addresses import expand_url, resolve
 from oddwatch.errors import OddwatchError
-from oddwatch.pipeline.watch.addresses import expand_url, resolve
 from oddwatch.pipeline.watch.watching import load_config
 
 

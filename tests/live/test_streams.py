@@ -11,7 +11,7 @@ from support.cameras import stage
 from support.filming import Form, film
 from support.servers import PASSWORD, HttpServer, login_of, until
 
-from oddwatch.pipeline.watch.addresses import resolve
+from oddwatch.addresses import resolve
 from oddwatch.video import reading
 from oddwatch.video.streams import feed as feed_module
 from oddwatch.video.streams.decoding import frame_at, replay

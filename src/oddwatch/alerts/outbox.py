@@ -8,8 +8,8 @@ from oddwatch.alerts.mqtt import Broker
 from oddwatch.alerts.services import Service
 from oddwatch.alerts.target import Message, Refused, Target
 from oddwatch.alerts.webhook import Webhook
+from oddwatch.logs import cause, log
 from oddwatch.pipeline.watch.config import AlertsConfig
-from oddwatch.pipeline.watch.logs import cause, log
 from oddwatch.store.live.database import Database
 from oddwatch.store.live.folder import DataFolder
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from oddwatch.alerts.outbox import make_targets
 from oddwatch.alerts.target import Target, time_of_day
+from oddwatch.logs import cause
 from oddwatch.pipeline.watch.config import AlertsConfig
-from oddwatch.pipeline.watch.logs import cause
 
 
 def send_test(config: AlertsConfig, camera: str) -> Iterator[tuple[str, str | None]]:

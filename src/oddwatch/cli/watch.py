@@ -51,7 +51,8 @@ def watch(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
 
-    from oddwatch.pipeline.watch import logs, watching
+    from oddwatch import logs
+    from oddwatch.pipeline.watch import watching
 
     logs.start_logging()
     every_camera = {"warmup": warmup, "sensitivity": sensitivity, "mask": mask, "freeze": freeze}
@@ -65,8 +66,8 @@ def test_alert(
     cameras: Annotated[Path, typer.Argument(metavar="CAMERAS.TOML", help="The file that watch is given.")],
 ) -> None:
     """Send a test alert to every target in a cameras.toml."""
+    from oddwatch import logs
     from oddwatch.alerts.trial import send_test
-    from oddwatch.pipeline.watch import logs
     from oddwatch.pipeline.watch.config import WatchConfig
     from oddwatch.settings_file import load_settings
 

@@ -14,7 +14,7 @@ from oddwatch.app.web import cameras_api, events_api
 from oddwatch.app.web.guard import HEADERS, refusal, session_cookie
 from oddwatch.app.web.metrics import registry_for
 from oddwatch.errors import OddwatchError
-from oddwatch.pipeline.watch.logs import log_fault
+from oddwatch.logs import log_fault
 from oddwatch.pipeline.watch.station import Station
 
 _ASSETS = Path(__file__).parent / "assets"

@@ -9,8 +9,8 @@ import uvicorn
 
 from oddwatch.app.web.app import make_app
 from oddwatch.errors import OddwatchError
+from oddwatch.logs import log
 from oddwatch.pipeline.watch.config import DEFAULT_PORT, WebConfig
-from oddwatch.pipeline.watch.logs import log
 from oddwatch.pipeline.watch.station import Station
 
 

@@ -7,8 +7,8 @@ from oddwatch.alerts.outbox import Outbox
 from oddwatch.alerts.target import Message
 from oddwatch.atomic import replacing
 from oddwatch.events.results import Event
+from oddwatch.logs import log_fault
 from oddwatch.pipeline.watch.lines import Lines
-from oddwatch.pipeline.watch.logs import log_fault
 from oddwatch.store.live.database import Database
 from oddwatch.store.live.events import EventTable, Record
 from oddwatch.store.live.folder import DataFolder

@@ -9,10 +9,10 @@ from oddwatch.detector import Detector
 from oddwatch.errors import OddwatchError
 from oddwatch.events.results import Update
 from oddwatch.events.zones import WatchedArea
+from oddwatch.logs import cause, log_fault
 from oddwatch.pipeline.watch import models
 from oddwatch.pipeline.watch.announcer import Announcer
 from oddwatch.pipeline.watch.clips import ClipWriter
-from oddwatch.pipeline.watch.logs import cause, log_fault
 from oddwatch.pipeline.watch.recorder import Recorder
 from oddwatch.settings import Settings
 from oddwatch.store.live.adjustments import adjust, adjusted

@@ -9,8 +9,8 @@ from pathlib import Path
 from oddwatch.app.review.clips import clip_size, thumbnail, write_clip
 from oddwatch.atomic import replacing
 from oddwatch.events.results import Event, Part
+from oddwatch.logs import log, log_fault
 from oddwatch.pipeline.watch.announcer import Announcer
-from oddwatch.pipeline.watch.logs import log, log_fault
 from oddwatch.store.live.events import Record
 from oddwatch.video.streams.decoding import frame_at, replay
 from oddwatch.video.streams.packets import Packet

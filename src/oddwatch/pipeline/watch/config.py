@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict, Field, SecretStr, field_validator, model_validator
 
-from oddwatch.pipeline.watch.addresses import expand, expand_url, resolve, scheme_of
+from oddwatch.addresses import expand, expand_url, resolve, scheme_of
 from oddwatch.settings import Settings, StrictModel
 
 DEFAULT_PORT = 8765

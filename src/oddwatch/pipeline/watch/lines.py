@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 
 from oddwatch.alerts.target import Message
-from oddwatch.pipeline.watch.logs import cause, log
+from oddwatch.logs import cause, log
 
 _MOST_WAITING = 10_000
 _STANDARD_OUTPUT = 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from oddwatch.detector import Detector
 from oddwatch.events.results import Update
-from oddwatch.pipeline.watch.logs import log
+from oddwatch.logs import log
 from oddwatch.settings import LONGEST_DEFAULT_WARMUP, Settings
 from oddwatch.store.model_file import load_model
 from oddwatch.video.frame import Frame

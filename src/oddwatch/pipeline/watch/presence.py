@@ -5,8 +5,8 @@ import time
 from oddwatch.alerts.mqtt import Broker
 from oddwatch.alerts.outbox import Outbox
 from oddwatch.alerts.target import time_of_day
+from oddwatch.logs import log
 from oddwatch.pipeline.watch.camera import CONNECTING, Camera
-from oddwatch.pipeline.watch.logs import log
 
 _COMPLAIN_EVERY = 300.0  # seconds between messages about dropped frames
 

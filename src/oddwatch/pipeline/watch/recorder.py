@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from oddwatch.alerts.target import time_of_day
 from oddwatch.events.results import Event, Update
+from oddwatch.logs import log_fault
 from oddwatch.pipeline.watch.announcer import Announcer
 from oddwatch.pipeline.watch.clips import BEFORE, ClipWriter, snapshot
-from oddwatch.pipeline.watch.logs import log_fault
 from oddwatch.store.live.events import Record
 from oddwatch.video.streams.packets import Packet, PacketBuffer, Recording
 

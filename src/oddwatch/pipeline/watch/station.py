@@ -4,12 +4,12 @@ import time
 from pathlib import Path
 
 from oddwatch.alerts.outbox import Outbox, make_targets
+from oddwatch.logs import cause, log_fault
 from oddwatch.pipeline.watch.announcer import Announcer
 from oddwatch.pipeline.watch.camera import Camera
 from oddwatch.pipeline.watch.clips import ClipWriter
 from oddwatch.pipeline.watch.config import WatchConfig
 from oddwatch.pipeline.watch.lines import Lines
-from oddwatch.pipeline.watch.logs import cause, log_fault
 from oddwatch.pipeline.watch.presence import Presence
 from oddwatch.store.live.database import Database
 from oddwatch.store.live.events import EventTable

@@ -13,8 +13,8 @@ from oddwatch.app.web.server import listen, serving
 from oddwatch.atomic import writing
 from oddwatch.errors import OddwatchError
 from oddwatch.events.zones import WatchedArea
+from oddwatch.logs import log
 from oddwatch.pipeline.watch.config import CameraConfig, WatchConfig
-from oddwatch.pipeline.watch.logs import log
 from oddwatch.pipeline.watch.models import rehearse
 from oddwatch.pipeline.watch.station import Station
 from oddwatch.runs import locked

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import av
 
+from oddwatch.addresses import scheme_of
 from oddwatch.errors import OddwatchError
-from oddwatch.pipeline.watch.addresses import scheme_of
-from oddwatch.pipeline.watch.logs import cause
+from oddwatch.logs import cause
 from oddwatch.video.frame import MOST_PIXELS, check_size
 from oddwatch.video.opening import LENIENT, declared_end, open_video
 from oddwatch.video.streams.packets import Connection, Packet, PacketBuffer
