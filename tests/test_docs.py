@@ -1,4 +1,4 @@
-"""The examples in the docs run, and their links lead somewhere.
+"""The examples in the docs run, as do those that 0.1.0 showed, and their links lead somewhere.
 
 The `sh`, `python` and `toml` blocks of a page run in order, in a folder that holds only `yard.mp4`. A
 `console` block needs something that is not here, such as a camera, and is left out.
@@ -22,8 +22,18 @@ ROOT = Path(__file__).parents[1]
 PAGES = {str(path.relative_to(ROOT)): path for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]}
 
 
-def blocks(page):
-    return re.findall(r"^```(sh|python|toml)\n(.*?)^```", PAGES[page].read_text("utf-8"), re.M | re.S)
+def blocks(text):
+    return re.findall(r"^```(sh|python|toml)\n(.*?)^```", text, re.M | re.S)
+
+
+def examples():
+    """The blocks of each page, and those of each page of 0.1.0 that has changed since."""
+    pages = {page: blocks(path.read_text("utf-8")) for page, path in sorted(PAGES.items())}
+    for section in (ROOT / "tests/formats/samples/0.1.0-examples.md").read_text("utf-8").split("\n## ")[1:]:
+        page, released = section.split()[0], blocks(section)
+        if pages.get(page, [])[: len(released)] != released:
+            pages[f"0.1.0/{page}"] = released
+    return [pytest.param(found, id=page) for page, found in pages.items() if found]
 
 
 @pytest.fixture(scope="module")
@@ -33,13 +43,13 @@ def yard(tmp_path_factory):
     return path.read_bytes()
 
 
-@pytest.mark.parametrize("page", sorted(filter(blocks, PAGES)))
-def test_examples_run(page, yard, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page_blocks", examples())
+def test_examples_run(page_blocks, yard, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     Path("yard.mp4").write_bytes(yard)
     names = {}
-    for language, code in blocks(page):
+    for language, code in page_blocks:
         if language == "sh":
             subprocess.run(["sh", "-ec", code], check=True)
         elif language == "python":
