@@ -1,9 +1,18 @@
 """What a user can tell the detector."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
+
+from oddwatch.hours import Hours
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -31,6 +40,24 @@ class Zone(StrictModel):
     mode: Literal["watch", "ignore"] = "watch"
     polygon: list[tuple[Fraction, Fraction]] = Field(min_length=3, max_length=1000)
     """Corners as (x, y) fractions of the picture's width and height, from the top left."""
+
+
+class Rule(StrictModel):
+    """What to do about certain subjects, however usual they are. Every condition given must hold."""
+
+    action: Literal["report", "mute", "ignore"]
+    """Always raise an event; keep the event but send no alert; or raise none."""
+    labels: list[Annotated[str, Field(min_length=1)]] = Field(default=[], max_length=100)
+    zone: str | None = None
+    """The name of one of the `zones`."""
+    polygon: list[tuple[Fraction, Fraction]] | None = Field(default=None, min_length=3, max_length=1000)
+    """A place of the rule's own. Unlike a zone, it does not change what is watched."""
+    hours: list[Hours] = Field(default=[], max_length=100)
+
+    @field_validator("labels", "hours", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
 
 
 class PaperSettings(StrictModel):
@@ -98,7 +125,22 @@ class Settings(StrictModel):
     zones: list[Zone] = Field(default=[], max_length=100)
     mask: Path | None = None
     """An image of the view: white is watched, black is ignored."""
+    objects: bool = False
+    """Say what subjects are, with a pretrained object detector."""
+    objects_folder: Path | None = None
+    """Where its weights are kept. Unset: they are downloaded once."""
+    objects_budget: float = Field(default=1, gt=0, le=1000)
+    """Multiplies the number of subjects that it looks at."""
+    rules: list[Rule] = Field(default=[], max_length=100)
     paper: PaperSettings = PaperSettings()
+
+    @model_validator(mode="after")
+    def _subjects_are_there(self) -> Self:
+        if self.method == "paper" and (self.objects or any(rule.action != "mute" for rule in self.rules)):
+            raise ValueError("objects, and rules that report or ignore, need the default method")
+        if not self.objects and any(rule.labels for rule in self.rules):
+            raise ValueError("a rule with labels needs objects = true, or --objects")
+        return self
 
     @property
     def is_online(self) -> bool:
