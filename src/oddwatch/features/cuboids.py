@@ -6,6 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
+from oddwatch.state import State
+
 
 @dataclass
 class Cuboids:
@@ -22,6 +24,13 @@ class Cuboids:
     camera: np.ndarray = field(default_factory=lambda: np.eye(2, 3, dtype=np.float32))
     """(2, 3): how the whole picture moved since the last described frame, in picture heights."""
 
+    def state(self) -> State:
+        return dict(vars(self))
+
+    @classmethod
+    def from_state(cls, state: State) -> "Cuboids":
+        return cls(**state)
+
 
 class Describer(Protocol):
     """Describes one unbroken stretch of footage, and remembers nothing after `flush`.
@@ -36,3 +45,7 @@ class Describer(Protocol):
     def push(self, grey: np.ndarray, time: float) -> Sequence[Cuboids | None]: ...
 
     def flush(self) -> Sequence[Cuboids | None]: ...
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None: ...

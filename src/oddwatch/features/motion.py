@@ -10,6 +10,7 @@ from oddwatch.features import camera, points
 from oddwatch.features.cuboids import Cuboids
 from oddwatch.features.matching import Layers
 from oddwatch.features.sizes import CELL, default_size
+from oddwatch.state import State
 
 # The columns of `Cuboids.traits`.
 TRUST = 0  # 0 to 1: how well the velocity is known
@@ -79,6 +80,32 @@ class MotionDescriber:
         self._courses: list[tuple[float, np.ndarray]] = []  # of the last few described frames
         self._moved = camera.STILL  # since the last frame that was described
         return []
+
+    def state(self) -> State:
+        if self._before is None:
+            return {}
+        return {
+            "grey": self._before.grey,
+            "time": self._time,
+            "tracks": self._tracks,
+            "camera": self._camera,
+            "slack": self._slack,
+            "landmarks": self._landmarks,
+            "landmarks_due": self._landmarks_due,
+            "described": self._described,
+            "courses": [{"time": time, "rows": rows} for time, rows in self._courses],
+            "moved": self._moved,
+        }
+
+    def restore(self, state: State) -> None:
+        self.flush()
+        if state:
+            self._before, self._time = Layers.of(state["grey"]), state["time"]
+            self._tracks = state["tracks"].copy()
+            self._camera, self._moved, self._slack = state["camera"], state["moved"], state["slack"]
+            self._landmarks, self._landmarks_due = state["landmarks"], state["landmarks_due"]
+            self._described = state["described"]
+            self._courses = [(course["time"], course["rows"].copy()) for course in state["courses"]]
 
     def _steadied(self, before: Layers, after: Layers, step: float) -> Layers:
         """The frame before as this frame's camera would have seen it. Tracks move along with it."""

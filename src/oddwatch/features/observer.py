@@ -6,16 +6,17 @@ It forgets everything at the end of a source, so sources can be observed in para
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
 
 from oddwatch.errors import OddwatchError
 from oddwatch.features.cuboids import Cuboids, Describer
+from oddwatch.state import State
 
 LONGEST_STEP = 5.0  # seconds; frames further apart than this are not compared
-_GLANCE = 1 / 4  # of the analysed size
+_THUMBNAIL = 1 / 4  # of the analysed size
 
 
 class Picture(Protocol):
@@ -78,22 +79,52 @@ class Observation:
     size: tuple[int, int]
     step: float
     """Seconds since the observation before; 0 for the first of an unbroken stretch."""
-    glance: np.ndarray
+    thumbnail: np.ndarray
     """A very small grey picture, for what changes too slowly to count as motion."""
     cuboids: Cuboids
     clock: float = 0.0
     """Set by the detector, as `FrameResult.clock`."""
     follows: bool = False
     """Set by the detector, as `FrameResult.follows`."""
+    grey: np.ndarray | None = None
+    """The analysed picture, if the observer keeps it. It is never saved."""
+
+    def state(self) -> State:
+        return vars(self) | {"cuboids": self.cuboids.state(), "grey": None}
+
+    @classmethod
+    def from_state(cls, state: State) -> "Observation":
+        cuboids = Cuboids.from_state(state["cuboids"])
+        return cls(**state | {"size": tuple(state["size"]), "cuboids": cuboids})
+
+
+class _Pending(NamedTuple):
+    """A frame that the describer has not answered for yet."""
+
+    source: str
+    frame: int
+    time: float
+    size: tuple[int, int]
+    first: bool
+    grey: np.ndarray
 
 
 class Observer:
-    """Turns the frames of one source after another into observations."""
+    """Turns the frames of one source after another into observations.
 
-    def __init__(self, describer: Describer, shortest_step: float) -> None:
+    Args:
+        describer: Describes the frames, and sets the size at which they are analysed.
+        shortest_step: The least time between analysed frames, in seconds.
+        keep_grey: Whether each observation holds its analysed picture.
+    """
+
+    keep_grey = False
+
+    def __init__(self, describer: Describer, shortest_step: float, keep_grey: bool = False) -> None:
         self.describer = describer
         self.sampler = Sampler(shortest_step)
-        self._waiting: deque[tuple[str, int, float, tuple[int, int], bool, np.ndarray]] = deque()
+        self.keep_grey = keep_grey
+        self._waiting: deque[_Pending] = deque()
         self._observed = 0.0
 
     def push(self, picture: Picture, source: str, frame: int, time: float) -> list[Observation]:
@@ -103,7 +134,7 @@ class Observer:
         first = last is None or not 0 < time - last <= LONGEST_STEP
         described = self.describer.flush() if first else []
         grey = picture.grey(*self.describer.size)
-        self._waiting.append((source, frame, time, picture.size, first, grey))
+        self._waiting.append(_Pending(source, frame, time, picture.size, first, grey))
         return self._pair([*described, *self.describer.push(grey, time)])
 
     def flush(self) -> list[Observation]:
@@ -111,12 +142,28 @@ class Observer:
         self.sampler.last = None
         return self._pair(self.describer.flush())
 
+    def state(self) -> State:
+        return {
+            "describer": self.describer.state(),
+            "sampled": self.sampler.last,
+            "observed": self._observed,
+            "waiting": [pending._asdict() for pending in self._waiting],
+        }
+
+    def restore(self, state: State) -> None:
+        self.describer.restore(state["describer"])
+        self.sampler.last, self._observed = state["sampled"], state["observed"]
+        self._waiting = deque(
+            _Pending(**frame | {"size": tuple(frame["size"])}) for frame in state["waiting"]
+        )
+
     def _pair(self, described: Sequence[Cuboids | None]) -> list[Observation]:
         observations = []
         for cuboids in described:
             source, frame, time, size, first, grey = self._waiting.popleft()
             if cuboids is not None:
                 step, self._observed = 0.0 if first else time - self._observed, time
-                glance = cv2.resize(grey, None, fx=_GLANCE, fy=_GLANCE, interpolation=cv2.INTER_AREA)
-                observations.append(Observation(source, frame, time, size, step, glance, cuboids))
+                small = cv2.resize(grey, None, fx=_THUMBNAIL, fy=_THUMBNAIL, interpolation=cv2.INTER_AREA)
+                kept = grey if self.keep_grey else None
+                observations.append(Observation(source, frame, time, size, step, small, cuboids, grey=kept))
         return observations

@@ -5,6 +5,7 @@ the arrays. The checksum covers all but the first line.
 """
 
 import hashlib
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from oddwatch.detector import Detector
 from oddwatch.errors import OddwatchError
 from oddwatch.settings import Settings
 from oddwatch.store.packing import dump, parse
+from oddwatch.store.state_file import checked_body, read_file
 
 FORMAT = 1
 _MAGIC = b"oddwatch-model"
@@ -25,7 +27,26 @@ def save_model(detector: Detector, path: str | PathLike[str]) -> None:
     write_state(Path(path), {"detector": detector})
 
 
-def load_model(path: str | PathLike[str], settings: Settings | None = None) -> Detector:
+def dump_model(detector: Detector) -> bytes:
+    """The bytes of a model file that holds `detector`."""
+    body = dump({"detector": detector})
+    return b"%s %d %s\n%s" % (_MAGIC, FORMAT, hashlib.sha256(body).hexdigest().encode(), body)
+
+
+def parse_model(
+    data: bytes, name: object, *, cues: Sequence[Any] = (), extractors: Sequence[Any] = ()
+) -> Detector:
+    """The detector in the bytes of a model file. `name` says in errors where they came from."""
+    return _parsed(data, name)["detector"]
+
+
+def load_model(
+    path: str | PathLike[str],
+    settings: Settings | None = None,
+    *,
+    cues: Sequence[Any] = (),
+    extractors: Sequence[Any] = (),
+) -> Detector:
     """The detector that was saved, with the settings it had or with `settings` for the same method."""
     detector: Detector = read_state(Path(path))["detector"]
     if settings is None:
@@ -64,7 +85,11 @@ def write_state(path: Path, state: dict[str, Any]) -> None:
 
 
 def read_state(path: Path) -> dict[str, Any]:
-    body = _checked_body(path)
+    return _parsed(read_file(path), path)
+
+
+def _parsed(data: bytes, path: object) -> dict[str, Any]:
+    _, body = checked_body(data, path)
     try:
         state = parse(body)
         if isinstance(state["detector"], Detector):
@@ -72,22 +97,3 @@ def read_state(path: Path) -> dict[str, Any]:
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
         pass
     raise OddwatchError(f"{path}: the model holds something that this version of oddwatch does not know")
-
-
-def _checked_body(path: Path) -> bytes:
-    damaged = OddwatchError(f"{path}: the model is damaged: its checksum does not match")
-    try:
-        with path.open("rb") as file:
-            head = file.readline(128).split()
-            if head[:1] != [_MAGIC]:
-                raise OddwatchError(f"{path}: not an oddwatch model")
-            body = file.read()
-    except OSError as error:
-        raise OddwatchError(f"{path}: cannot read the model: {error.strerror}") from None
-    if len(head) < 2 or not head[1].isdigit():
-        raise damaged
-    if int(head[1]) > FORMAT:
-        raise OddwatchError(f"{path}: saved by a newer oddwatch (format {int(head[1])})")
-    if head[2:] != [hashlib.sha256(body).hexdigest().encode()]:
-        raise damaged
-    return body

@@ -37,7 +37,7 @@ class _Packer:
         kind = type(value)
         if kind in _SCALARS:
             return value
-        if kind is tuple:
+        if isinstance(value, tuple):
             return ["tuple", [self.pack(item) for item in value]]
         if isinstance(value, np.generic):
             return ["number", _numeric(value.dtype).str, value.item()]
@@ -111,7 +111,7 @@ class _Unpacker:
         return sequence
 
     def _fill_items(self, target: dict[str, Any], items: dict[str, Any]) -> dict[str, Any]:
-        target.update({key: self.unpack(item) for key, item in items.items()})
+        target.update({key.replace("glance", "thumbnail"): self.unpack(item) for key, item in items.items()})
         return target
 
 

@@ -11,6 +11,7 @@ from oddwatch.features.paper.histograms import flow_histograms, gradient_histogr
 from oddwatch.features.paper.points import gabor_pair, respond, strongest_peaks
 from oddwatch.features.sizes import paper_size
 from oddwatch.settings import PaperSettings
+from oddwatch.state import State
 
 _GRADIENT_SIGMA = 1.0  # pixels
 _UNIT_SPEED = 0.08  # picture heights a second at which flow weighs as much as gradient
@@ -49,6 +50,29 @@ class CuboidDescriber:
         pending = [self._describe(frame) for frame in range(max(0, self._pushed - self._delay), self._pushed)]
         self._forget()
         return pending
+
+    def state(self) -> State:
+        return {
+            "pushed": self._pushed,
+            "sharp": self._sharp,
+            "blurred": self._blurred,
+            "flows": self._flows,
+            "times": list(self._times),
+            "responses": list(self._responses),
+        }
+
+    def restore(self, state: State) -> None:
+        self._forget()
+        if state["pushed"]:
+            self._make_room()
+            self._pushed = state["pushed"]
+            self._sharp[:], self._blurred[:], self._flows[:] = (
+                state["sharp"],
+                state["blurred"],
+                state["flows"],
+            )
+            self._times.extend(state["times"])
+            self._responses.extend(state["responses"])
 
     def _make_room(self) -> None:
         """Rings of frames, each kept at its number modulo their length."""

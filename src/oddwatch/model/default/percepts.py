@@ -46,25 +46,25 @@ class Percept:
 class Senses:
     def __init__(self, warmup: list[Observation]) -> None:
         first = warmup[0]
-        self.shape = (first.glance.shape[0] // 2, first.glance.shape[1] // 2)
+        self.shape = (first.thumbnail.shape[0] // 2, first.thumbnail.shape[1] // 2)
         cuboids = [seen.cuboids for seen in warmup[::2]]
         self.courses = Courses(np.concatenate([c.descriptors[c.traits[:, TRAVEL] > 0.5] for c in cuboids]))
-        self._view = View(first.glance)
-        opening = [seen.glance for seen in warmup[::3] if seen.clock < first.clock + _OPENING]
+        self._view = View(first.thumbnail)
+        opening = [seen.thumbnail for seen in warmup[::3] if seen.clock < first.clock + _OPENING]
         self._backdrop = Backdrop(np.sort(opening, axis=0)[len(opening) // 2])
         self._clock = first.clock
 
     def perceive(self, seen: Observation) -> Percept:
         cuboids, (rows, columns) = seen.cuboids, self.shape
         seconds, self._clock = seen.clock - self._clock, seen.clock
-        view = self._view.look(seen.glance, cuboids.camera, seconds)
+        view = self._view.look(seen.thumbnail, cuboids.camera, seconds)
         if view.drift:
             cuboids = replace(cuboids, points=view.drift.places(cuboids.points, self.shape))
         x, y = (cuboids.points * (columns, rows)).astype(np.intp).T
         cells = y * columns + x
 
         if view.shift is not None or view.switch:
-            self._backdrop = Backdrop(seen.glance)
+            self._backdrop = Backdrop(seen.thumbnail)
         if not seen.follows:
             self._backdrop.skip_time()
         trust = cuboids.traits[:, TRUST] * (not view.lost)
@@ -73,7 +73,7 @@ class Senses:
         if view.lost:
             covered = dwell = left = np.zeros(self.shape, np.float32)
         else:
-            covered, dwell, left = self._backdrop.look(seen.glance, view.drift, moving, seconds)
+            covered, dwell, left = self._backdrop.look(seen.thumbnail, view.drift, moving, seconds)
 
         codes, error = self.courses.code(cuboids.descriptors)
         shares = codes / (codes.sum(axis=1, keepdims=True) + np.float32(1e-6))

@@ -13,6 +13,7 @@ from oddwatch.model.paper.warmup import first_model
 from oddwatch.model.paper.windows import Grid, Slab, Slider, Window, slabs_of
 from oddwatch.model.scoring import ScoreMap
 from oddwatch.settings import PaperSettings
+from oddwatch.state import State
 
 _CUES = ("appearance", "mixture", "uneven")
 _TERMS = ("reconstruction error", "sparsity cost", "smoothness cost")
@@ -45,6 +46,23 @@ class WindowScorer:
 
     def flush(self) -> list[ScoreMap]:
         return [verdict for slab in self._slider.flush() for verdict in self._score(slab)]
+
+    def state(self) -> State:
+        return {
+            "dictionary": self.dictionary,
+            "windows_seen": self._events,
+            "learning": self._learning,
+            "usual_terms": self._usual_terms,
+            "usual_codes": self._usual_codes,
+            "usual_velocity": self._usual_velocity,
+            "slider": self._slider.state(),
+        }
+
+    def restore(self, state: State) -> None:
+        self.dictionary, self._usual_terms = state["dictionary"], state["usual_terms"]
+        self._events, self._learning = state["windows_seen"], state["learning"]
+        self._usual_codes[:], self._usual_velocity[:] = state["usual_codes"], state["usual_velocity"]
+        self._slider.restore(state["slider"])
 
     def _score(self, slab: Slab) -> list[ScoreMap]:
         counts = slab.counts()

@@ -8,6 +8,7 @@ import numpy as np
 
 from oddwatch.features.observer import Observation
 from oddwatch.settings import PaperSettings
+from oddwatch.state import State
 
 _JITTER = 0.005  # seconds; keeps frames that fall exactly on a boundary on one side of it
 
@@ -100,6 +101,16 @@ class Slider:
             slabs.append(self._next_slab())
         self._past.clear()
         return slabs
+
+    def state(self) -> State:
+        return {
+            "past": [frame.state() for frame in self._past],
+            "pending": [frame.state() for frame in self._pending],
+        }
+
+    def restore(self, state: State) -> None:
+        self._past = deque(map(Observation.from_state, state["past"]))
+        self._pending = deque(map(Observation.from_state, state["pending"]))
 
     def _next_slab(self) -> Slab:
         scored = [self._pending.popleft()]
