@@ -6,6 +6,8 @@ import pytest
 from support.labelled_run import part, write_run, write_table
 from support.scans import run_command
 
+from oddwatch.evaluation import Comparison
+from oddwatch.evaluation.plots import scores_plot
 from oddwatch.runs import RunWarning
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -36,6 +38,8 @@ def test_the_table_gives_the_figures(tmp_path, labels):
         "False alarms 1 (60.0 an hour)",
     ]
     assert {"Frame AUC 95.0%", "Missed a.mp4, 40.0 s to 41.0 s, [b]waiting", "False events 2"} <= set(lines)
+    assert "Mean AUC by clip 95.0% (1 video with both kinds of frame)" in lines
+    assert '"found" means only the right time' in done.stdout
 
 
 def test_json_is_all_that_is_printed(tmp_path, labels):
@@ -49,14 +53,28 @@ def test_the_plots_put_labels_and_scores_at_their_times(tmp_path, labels):
     run_command("evaluate", scanned(tmp_path), labels, "--plots", tmp_path / "plots")
 
     assert "95.0%" in ElementTree.parse(tmp_path / "plots/roc.svg").find(f"{SVG}title").text
-    plot = ElementTree.parse(tmp_path / "plots/scores.svg").find(f"{SVG}g")
-    curve = max((line.get("points").split() for line in plot.iter(f"{SVG}polyline")), key=len)
-    xs, ys = np.array([point.split(",") for point in curve], float).T
-    first_label = plot.find(f"{SVG}rect")
-    left, width = float(first_label.get("x")), float(first_label.get("width"))
-    expected = pytest.approx([xs[-1] / 6, xs[-1] / 3], abs=3)
-    assert [left, left + width] == expected
-    assert xs[ys == ys.min()][[0, -1]].tolist() == expected
+    assert ElementTree.parse(tmp_path / "plots/scores.svg").find(f"{SVG}title").text == "Score against labels"
+    drawn = {
+        steps.get_label(): steps.get_data()
+        for steps in scores_plot(Comparison(tmp_path / "run", labels).clips).patches
+    }
+    for name, seconds in {"score": [10, 19.9], "labelled": [10, 41], "event": [10, 56]}.items():
+        values, edges, _ = drawn[name]
+        assert edges[:-1][values == values.max()][[0, -1]] == pytest.approx(seconds, abs=0.11)
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_cameras_address_is_not_echoed_with_its_password(tmp_path, labels, place):
+    paths = [scanned(tmp_path), labels, labels]
+    paths[place] = "rtsp://admin:hunter2@127.0.0.1/live"
+
+    done = run_command("evaluate", *paths[:2], "--boxes", paths[2])
+
+    assert (done.returncode, "rtsp" in done.stderr, "hunter2" in done.stdout + done.stderr) == (
+        1,
+        True,
+        False,
+    )
 
 
 def test_a_curve_from_other_labels_is_not_left_behind(tmp_path, labels):

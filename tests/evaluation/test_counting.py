@@ -150,3 +150,28 @@ def test_region_and_track_criteria_of_a_worked_example(measure):
 
     assert metrics.rbdc == pytest.approx(2 * (1 + 0.96 + 0.94) / 40)
     assert metrics.tbdc == pytest.approx((1 + 0.94) / 2)
+
+
+def test_auc_by_clip_ignores_levels_and_clips_of_one_kind(measure):
+    scores = {"a.mp4": [0] * 50 + [1] * 50, "b.mp4": [5] * 75 + [6] * 25, "c.mp4": [9] * 100}
+
+    metrics = measure(["a,50,99,", "b,50,99,"], scores=scores, boxes=true_boxes([60]))
+
+    assert (metrics.mean_clip_auc, metrics.clips_averaged) == (pytest.approx((1 + 0.75) / 2), 2)
+    assert metrics.frame_auc == pytest.approx((50 * 50 + 25 * 75 + 25 * 100) / (100 * 200))
+    assert metrics.labelled_without_boxes == 1
+
+
+def test_the_cameras_of_a_batch_are_pooled(tmp_path):
+    for camera, level in (("gate", 1), ("yard", 3)):
+        name = f"{camera}.mp4"
+        write_run(tmp_path / "out" / camera, {name: [level - 1] * 50 + [level] * 50}, [[part(name, 0, 5)]])
+    labels = write_table(tmp_path / "seen.csv", "clip,first_frame,last_frame", "gate,50,99", "yard,50,99")
+
+    metrics = evaluate(tmp_path / "out", labels)
+
+    assert (metrics.frame_auc, metrics.mean_clip_auc, metrics.false_alarm_ids) == (
+        0.75,
+        1,
+        ["gate/1", "yard/1"],
+    )

@@ -38,6 +38,9 @@ def read(run, folder, text, **options):
         "file, start, end, kind\nyard 1, 1m 23.5s, 1250.5 s, running\n",
         "Seen in the yard,,,\n,,,\n,start,end,kind\n,,,\n# checked twice\n,83.5,1250.5,running\n,,,\n",
         "video,start,end,kind\rDAY\\yard 1.MP4,83.5,1250.5,running\r",
+        "start,end,kind\n(s),[seconds],\n83.5,1250.5,running\n83.5,1250.5,Total\n",
+        "clip,start,end,kind\nname,mm:ss,mm:ss,text\nyard 1,1:23.5,20:50.5,running\nTOTAL:,,1 event,\n",
+        "clip,first_frame,last_frame,kind\n,frames,frames,\nyard 1,835,12505,running\nSum,835,12505,\n",
         "source,start,end,kind\n/footage/day/Yard 1.mp4,83.5,1250.5,running\n",
     ],
 )
@@ -55,6 +58,9 @@ def test_a_rounded_end_may_pass_the_last_frame(one_video, tmp_path):
         ("", "no header row"),
         ("10,20\n30,40", "no header row"),
         ("start (min),end (min)\n1,2", "no header row"),
+        ("start,end\nmin,min\n1,2", 'line 2: start cannot be given in "min"'),
+        ("start,end\nms,ms\n100,200", 'cannot be given in "ms"'),
+        ("start,end\nframes,frames\n100,200", 'cannot be given in "frames"'),
         ("start,start,end\n1,2,3", "2 columns could be the start"),
         ("start,end\n1,2\n5,", 'line 3: end should be a time.*not ""'),
         ("start,end\nsoon,5", 'line 2: start should be a time.*not "soon"'),
@@ -103,3 +109,9 @@ def test_an_accent_is_the_same_joined_to_its_letter_or_apart(tmp_path):
     run = write_run(tmp_path / "run", {"cafe\u0301.mp4": np.zeros(99)})
     text = "clip,first_frame,last_frame,kind\ncaf\u00e9.mp4,1,2,v\u00e9lo\ncafe\u0301,5,6,ve\u0301lo"
     assert read(run, tmp_path, text) == [[Label(1, 2, "v\u00e9lo"), Label(5, 6, "v\u00e9lo")]]
+
+
+def test_a_kind_that_begins_with_total_is_a_label(one_video, tmp_path):
+    assert read(one_video, tmp_path, "start,end,kind\n1,2,total darkness") == [
+        [Label(10, 20, "total darkness")]
+    ]

@@ -10,6 +10,7 @@ import typer
 
 from oddwatch.cli.status import Status
 from oddwatch.cli.terminal import printable, say
+from oddwatch.errors import redact
 
 if TYPE_CHECKING:
     from oddwatch.evaluation import Metrics
@@ -18,8 +19,14 @@ _MOST_LISTED = 10
 
 
 def evaluate(
-    run: Annotated[Path, typer.Argument(help="The folder that a scan wrote.")],
-    labels: Annotated[Path, typer.Argument(help="CSV: clip, start, end (or first_frame, last_frame), kind.")],
+    run: Annotated[Path, typer.Argument(help="The folder that a scan or a batch wrote.")],
+    labels: Annotated[
+        Path,
+        typer.Argument(
+            help="A CSV file with clip, start, end (or first_frame, last_frame) and kind;"
+            " or the labels of UCSD, Avenue, ShanghaiTech or UCF-Crime as published."
+        ),
+    ],
     boxes: Annotated[
         Path | None,
         typer.Option(help="CSV: clip, frame, track, x, y, w, h. [default: boxes.csv beside labels.csv]"),
@@ -38,34 +45,58 @@ def evaluate(
     metrics = comparison.metrics()
     text = json.dumps(asdict(metrics), indent=2) if as_json else _table(metrics)
     typer.echo(text.encode(sys.stdout.encoding, "backslashreplace"))
-    say("Plots: " + ", ".join(map(str, write_plots(comparison, plots or run))))
-    if not comparison.run.complete:
+    say("Plots: " + ", ".join(redact(str(path)) for path in write_plots(comparison, plots or run)))
+    if not all(scanned.complete for scanned in comparison.runs):
         say("The scan could not analyse some of its footage: see the warnings in events.json.", "yellow")
         raise typer.Exit(Status.PARTIAL)
 
 
 def _table(metrics: "Metrics") -> str:
-    shares = {
-        "Usual time flagged": metrics.usual_time_flagged,
-        "Frame AUC": metrics.frame_auc,
-        "Equal error rate": metrics.equal_error_rate,
-        "RBDC": metrics.rbdc,
-        "TBDC": metrics.tbdc,
-    }
-    videos = f"{metrics.clips} video{'s' * (metrics.clips != 1)}"
+    shares = [
+        ("Usual time flagged", metrics.usual_time_flagged, ""),
+        ("Frame AUC", metrics.frame_auc, ""),
+        (
+            "Mean AUC by clip",
+            metrics.mean_clip_auc,
+            f" ({_videos(metrics.clips_averaged)} with both kinds of frame)",
+        ),
+        ("Equal error rate", metrics.equal_error_rate, ""),
+        ("RBDC", metrics.rbdc, ""),
+        ("TBDC", metrics.tbdc, ""),
+    ]
+    left_out = [
+        ("Not scored", metrics.clips_not_labelled, "that the labels do not name"),
+        (
+            "Not scanned",
+            metrics.clips_not_scanned,
+            "that the labels name, so this is only part of the data set",
+        ),
+    ]
     rows = [
-        ("Scored", f"{videos}, {metrics.frames:,} frames, {metrics.seconds / 60:.1f} min"),
+        ("Scored", f"{_videos(metrics.clips)}, {metrics.frames:,} frames, {metrics.seconds / 60:.1f} min"),
+        *((name, f"{_videos(count)} {why}") for name, count, why in left_out if count),
         ("Found", f"{metrics.found} of {metrics.labelled}"),
         *((f"  {printable(kind)}", f"{n.found} of {n.labelled}") for kind, n in metrics.kinds.items()),
         ("False alarms", f"{metrics.false_alarms} ({metrics.false_alarms_per_hour:.1f} an hour)"),
-        *((name, f"{share:.1%}") for name, share in shares.items() if share is not None),
+        *((name, f"{share:.1%}{more}") for name, share, more in shares if share is not None),
     ]
+    if unplaced := metrics.labelled_without_boxes:
+        which = "" if unplaced == metrics.labelled else f" for {unplaced} of the labels"
+        rows.append(
+            ("Note", f'With no boxes{which}, "found" means only the right time, not the right place.')
+        )
     missed = [f"{m.source}, {m.start:.1f} s to {m.end:.1f} s, {m.kind}" for m in metrics.missed]
     rows += [("" if n else "Missed", printable(line)) for n, line in enumerate(_first_few(missed))]
     if metrics.false_alarm_ids:
-        rows.append(("False events", ", ".join(_first_few(list(map(str, metrics.false_alarm_ids))))))
+        rows.append(
+            ("False events", ", ".join(_first_few([printable(str(n)) for n in metrics.false_alarm_ids])))
+        )
     width = max(len(name) for name, _ in rows)
     return "\n".join(f"{name:<{width}}  {value}" for name, value in rows)
+
+
+def _videos(count: int) -> str:
+    return f"{count} video{'s' * (count != 1)}"
 
 
 def _first_few(items: list[str]) -> list[str]:

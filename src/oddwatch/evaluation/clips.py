@@ -11,6 +11,8 @@ import numpy as np
 from oddwatch.events.results import Part
 from oddwatch.runs import Run, RunSource, Scores
 
+UNUSUAL = "unusual"
+"""The kind of a label that names none."""
 NEW_ROUTINE = "new-routine"
 """The kind of label that marks something new which then stays. It is neither unusual nor usual."""
 LEAD_IN = "lead-in"
@@ -24,8 +26,9 @@ class Label:
     kind: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Clip:
+    run: Run
     source: RunSource
     rows: Scores
     labels: list[Label] = field(default_factory=list)
@@ -37,6 +40,11 @@ class Clip:
     @property
     def frames(self) -> int:
         return max(self.source.frames, int(self.rows.frame[-1]) + 1)
+
+    @property
+    def is_for_training(self) -> bool:
+        """Whether its name, or its folder's, says so."""
+        return any(part.startswith("train") for part in _parts(self.source.path or self.source.source)[-2:])
 
     @cached_property
     def times(self) -> np.ndarray:
@@ -75,7 +83,7 @@ class Clip:
 def scored_clips(run: Run) -> list[Clip]:
     scores = run.scores()
     clips = {
-        source.source: Clip(source, scores[source.source])
+        source.source: Clip(run, source, scores[source.source])
         for source in run.sources
         if source.source in scores and _parts(source.path or source.source)[-2:-1] != (LEAD_IN,)
     }

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from oddwatch.errors import OddwatchError
-from oddwatch.evaluation.clips import LEAD_IN, scored_clips
+from oddwatch.evaluation.clips import LEAD_IN, Clip, scored_clips
 from oddwatch.evaluation.labels import add_boxes, add_labels
 from oddwatch.evaluation.matching import false_alarms, found_labels
+from oddwatch.evaluation.published import add_published, is_published
 from oddwatch.evaluation.regions import region_criteria
 from oddwatch.evaluation.roc import Roc
 from oddwatch.runs import Run
@@ -50,7 +51,17 @@ class Metrics:
     rbdc: float | None
     tbdc: float | None
     missed: list[Miss]
-    false_alarm_ids: list[int]
+    false_alarm_ids: list[int | str]
+    """For a batch, each is text: the camera, a slash and the id."""
+    labelled_without_boxes: int
+    """The labels for which "found" means only the right time, since their place is not known."""
+    mean_clip_auc: float | None
+    """Frame AUC within each clip, averaged over the clips that have both usual and unusual frames."""
+    clips_averaged: int
+    clips_not_labelled: int
+    """Videos of the run that a data set's labels do not name. They are not scored."""
+    clips_not_scanned: int
+    """Videos that a data set's labels name and the run lacks."""
 
 
 class Comparison:
@@ -59,34 +70,42 @@ class Comparison:
     def __init__(
         self, run: Run | Location, labels: Location, boxes: Location | None = None, skip_missing: bool = False
     ) -> None:
-        self.run = run if isinstance(run, Run) else Run.open(run)
-        if not self.run.finished:
-            raise OddwatchError(f"{self.run.folder}: the scan has not finished")
-        self.clips = scored_clips(self.run)
-        if not self.clips:
-            raise OddwatchError(f"{self.run.folder}: no footage was scored outside a folder named {LEAD_IN}")
-        labels = Path(labels, "labels.csv") if Path(labels).is_dir() else Path(labels)
+        self.runs = [run] if isinstance(run, Run) else _open_runs(Path(run))
+        for each in self.runs:
+            if not each.finished:
+                raise OddwatchError(f"{each.folder}: the scan has not finished")
+        self.clips = scanned = [clip for each in self.runs for clip in scored_clips(each)]
+        if not scanned:
+            raise OddwatchError(
+                f"{self.runs[0].folder}: no footage was scored outside a folder named {LEAD_IN}"
+            )
+        labels = Path(labels, "labels.csv") if Path(labels, "labels.csv").exists() else Path(labels)
         if boxes is None and labels.name == "labels.csv" and labels.with_name("boxes.csv").exists():
             boxes = labels.with_name("boxes.csv")
-        add_labels(labels, self.clips, skip_missing)
+        self._not_scanned = 0
+        try:
+            if is_published(labels):
+                self.clips, self._not_scanned = add_published(labels, scanned)
+            else:
+                add_labels(labels, scanned, skip_missing)
+        except OSError as error:
+            raise OddwatchError(f"{error.filename}: cannot read: {error.strerror}") from None
+        self._not_labelled = len(scanned) - len(self.clips)
         if boxes is not None:
             add_boxes(Path(boxes), self.clips, skip_missing)
 
     @cached_property
     def roc(self) -> Roc | None:
         """Pooled over all clips, on the scores as written."""
-        usual, unusual = [], []
-        for clip in self.clips:
-            scores = clip.scores()
-            usual.append(scores[~clip.covered(clip.labels)])
-            unusual.append(scores[clip.covered(clip.unusual_labels)])
+        usual, unusual = zip(*map(_usual_and_unusual, self.clips), strict=True)
         return Roc.of(np.concatenate(usual), np.concatenate(unusual))
 
     def metrics(self) -> Metrics:
         kinds, missed = self._found()
         false = false_alarms(self.clips)
         seconds = sum(float(clip.times[-1] - clip.times[0]) for clip in self.clips)
-        rbdc, tbdc = region_criteria(self.clips, self.run.moments()) or (None, None)
+        rbdc, tbdc = region_criteria(self.clips) or (None, None)
+        areas = [roc.area for clip in self.clips if (roc := Roc.of(*_usual_and_unusual(clip)))]
         return Metrics(
             clips=len(self.clips),
             frames=sum(clip.frames for clip in self.clips),
@@ -102,7 +121,16 @@ class Comparison:
             rbdc=rbdc,
             tbdc=tbdc,
             missed=missed,
-            false_alarm_ids=false,
+            false_alarm_ids=[f"{camera}/{n}" if len(self.runs) > 1 else n for camera, n in false],
+            labelled_without_boxes=sum(
+                not len(clip.regions_in(label.first_frame, label.last_frame))
+                for clip in self.clips
+                for label in clip.unusual_labels
+            ),
+            mean_clip_auc=float(np.mean(areas)) if areas else None,
+            clips_averaged=len(areas),
+            clips_not_labelled=self._not_labelled,
+            clips_not_scanned=self._not_scanned,
         )
 
     def _found(self) -> tuple[dict[str, Count], list[Miss]]:
@@ -127,12 +155,28 @@ class Comparison:
         return flagged / usual if usual else None
 
 
+def _open_runs(folder: Path) -> list[Run]:
+    """A scan's folder is one run, and a batch's holds one for each camera."""
+    cameras = [] if (folder / "events.json").exists() else sorted(folder.glob("*/events.json"))
+    return [Run.open(events.parent) for events in cameras] or [Run.open(folder)]
+
+
+def _usual_and_unusual(clip: Clip) -> tuple[np.ndarray, np.ndarray]:
+    """The scores of each kind of frame."""
+    scores = clip.scores()
+    return scores[~clip.covered(clip.labels)], scores[clip.covered(clip.unusual_labels)]
+
+
 def evaluate(
     run: Run | Location, labels: Location, boxes: Location | None = None, skip_missing: bool = False
 ) -> Metrics:
-    """How well a run agrees with a CSV file of labels.
+    """How well a run agrees with labels.
 
-    `labels` may be a folder that holds `labels.csv`. Beside a file of that name, `boxes.csv` is read without
-    being asked for. A row that names a video which the run did not score is an error, unless `skip_missing`.
+    Args:
+        run: A run, or the folder of a scan or a batch.
+        labels: A CSV file, a folder that holds `labels.csv`, or a file or folder of the labels of UCSD,
+            Avenue, ShanghaiTech or UCF-Crime.
+        boxes: A CSV file of true boxes. Beside `labels.csv`, `boxes.csv` is read without being asked for.
+        skip_missing: Leave out a CSV row that names a video which the run did not score.
     """
     return Comparison(run, labels, boxes, skip_missing).metrics()

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from oddwatch.errors import OddwatchError
-from oddwatch.evaluation.clips import NEW_ROUTINE, Clip, ClipNames, Label, folded
+from oddwatch.evaluation.clips import NEW_ROUTINE, UNUSUAL, Clip, ClipNames, Label, folded
 from oddwatch.evaluation.sheet import Row, read_sheet
 
 _CLIP = "(clip|file|video|source)(name|file|path)?"
@@ -31,33 +31,43 @@ _BOX_HEADINGS = {
     "w": "w|width",
     "h": "h|height",
 }
+_SECONDS, _FRAMES, _PIXELS = (
+    "s|secs?|seconds?|time|h*m+s+|minsec",
+    "f|fr|frames?|no|number|index",
+    "px|pixels?",
+)
+_UNITS = {
+    **dict.fromkeys(["start", "end"], _SECONDS),
+    **dict.fromkeys(["first_frame", "last_frame", "frame"], _FRAMES),
+    **dict.fromkeys("xywh", _PIXELS),
+}
 _OVERRUN = 2.0  # seconds by which a label may pass the end of its clip, as a rounded time does
 _ROUNDING = 0.002  # seconds; the run's times are written to the millisecond
 
 
 def add_labels(path: Path, clips: list[Clip], skip_missing: bool) -> None:
-    rows = read_sheet(path, _LABEL_HEADINGS, [("start", "end"), ("first_frame", "last_frame")])
+    rows = read_sheet(path, _LABEL_HEADINGS, [("start", "end"), ("first_frame", "last_frame")], _UNITS)
     for row, clip in _with_clips(path, rows, clips, skip_missing):
         first, last = (
             _frames(row, clip) if row.text("first_frame") or "start" not in row.cells else _times(row, clip)
         )
-        kind = " ".join(folded(row.text("kind")).split()) or "unusual"
+        kind = " ".join(folded(row.text("kind")).split()) or UNUSUAL
         kind = NEW_ROUTINE if re.sub("[ _]", "-", kind) == NEW_ROUTINE else kind
         clip.labels.append(Label(first, min(last, clip.frames - 1), kind))
 
 
 def add_boxes(path: Path, clips: list[Clip], skip_missing: bool) -> None:
-    rows = read_sheet(path, _BOX_HEADINGS, [("frame", "track", "x", "y", "w", "h")])
-    tracks: dict[tuple[str, str], int] = {}
+    rows = read_sheet(path, _BOX_HEADINGS, [("frame", "track", "x", "y", "w", "h")], _UNITS)
+    tracks: dict[tuple[Clip, str], int] = {}
     regions = defaultdict(list)
     for row, clip in _with_clips(path, rows, clips, skip_missing=skip_missing, need_one=False):
         frame, box = row.number("frame", whole=True), [row.number(side) for side in "xywh"]
         if not 0 <= frame < clip.frames or min(box[2:]) <= 0:
             raise row.error(f"a box needs a size, and a frame from 0 to {clip.frames - 1}")
-        track = tracks.setdefault((clip.source.source, row.text("track")), len(tracks))
-        regions[clip.source.source].append((frame, track, *box))
+        track = tracks.setdefault((clip, row.text("track")), len(tracks))
+        regions[clip].append((frame, track, *box))
     for clip in clips:
-        clip.regions = np.array(sorted(regions[clip.source.source]), float).reshape(-1, 6)
+        clip.regions = np.array(sorted(regions[clip]), float).reshape(-1, 6)
 
 
 def _with_clips(

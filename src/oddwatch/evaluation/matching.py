@@ -20,14 +20,15 @@ def found_labels(clip: Clip) -> list[tuple[Label, bool]]:
     return outcomes
 
 
-def false_alarms(clips: list[Clip]) -> list[int]:
-    """The ids of the events that are nowhere near a label."""
+def false_alarms(clips: list[Clip]) -> list[tuple[str, int]]:
+    """The events that are nowhere near a label: the name of each one's run folder, and its id."""
     raised, excused = set(), set()
     for clip in clips:
         starts = np.array([clip.times[label.first_frame] - _MARGIN for label in clip.labels])
         # A new routine's span is itself the allowance, so an alarm just after it is false.
         ends = np.array([clip.times[x.last_frame] + _MARGIN * (x.kind != NEW_ROUTINE) for x in clip.labels])
-        for event, part in clip.alarms:
+        for number, part in clip.alarms:
+            event = (clip.run.folder.name, number)
             raised.add(event)
             if np.any((starts <= clip.times[part.last_frame]) & (ends >= clip.times[part.first_frame])):
                 excused.add(event)

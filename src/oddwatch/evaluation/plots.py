@@ -1,8 +1,8 @@
 """The ROC curve, and score against labels, as SVG."""
 
-import math
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,128 +11,81 @@ from oddwatch.evaluation.clips import Clip
 from oddwatch.evaluation.comparison import Comparison
 from oddwatch.evaluation.roc import Roc
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 ROC_FILE, SCORES_FILE = "roc.svg", "scores.svg"
 
-_LEFT, _TOP, _RIGHT, _BOTTOM = 64, 44, 24, 48  # margins, in pixels
-_INK, _GRID, _LINE, _ALARM, _LABEL, _ROUTINE = "#222", "#ddd", "#1f5fa8", "#c0392b", "#fbd9a0", "#dfe3e6"
-
-Ticks = list[tuple[float, str]]
+_POINTS = 1200  # along a curve, however long the footage
+_LINE, _ALARM, _LABEL, _ROUTINE = "#1f5fa8", "#c0392b", "#fbd9a0", "#dfe3e6"
 
 
 def write_plots(comparison: Comparison, folder: Path) -> list[Path]:
-    """Without both usual and unusual frames there is no ROC curve, and an earlier one is removed."""
-    plots = {folder / SCORES_FILE: _scores_plot(comparison.clips, comparison.run.threshold or 0.0)}
+    """Write the plots of `comparison` into `folder`, and return their paths.
+
+    Without both usual and unusual frames there is no ROC curve, and an earlier one is removed.
+    """
+    from matplotlib import rc_context
+
+    plots = {folder / SCORES_FILE: scores_plot(comparison.clips)}
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if comparison.roc:
-            plots[folder / ROC_FILE] = _roc_plot(comparison.roc)
+            plots[folder / ROC_FILE] = roc_plot(comparison.roc)
         else:
             (folder / ROC_FILE).unlink(missing_ok=True)
-    for path, plot in plots.items():
-        with replacing(path) as file:
-            file.write(plot.encode())
+    for path, axes in plots.items():
+        with replacing(path) as file, rc_context({"svg.fonttype": "none", "svg.hashsalt": "oddwatch"}):
+            metadata = {"Title": axes.get_title("left"), "Date": None}
+            axes.figure.savefig(file, format="svg", metadata=metadata)  # type: ignore[union-attr]
     return list(plots)
 
 
-class _Chart:
-    """Marks are placed by fractions of the plotting area, from its bottom left."""
-
-    def __init__(self, width: int, height: int) -> None:
-        self.width, self.height = width, height
-        self._marks: list[str] = []
-
-    def line(self, xs: Iterable[float], ys: Iterable[float], colour: str, style: str = "") -> None:
-        points = " ".join(
-            f"{x * self.width:.1f},{(1 - y) * self.height:.1f}" for x, y in zip(xs, ys, strict=True)
-        )
-        self._marks.append(f'<polyline points="{points}" fill="none" stroke="{colour}" {style}/>')
-
-    def bands(self, filled: np.ndarray, top: float, height: float, colour: str) -> None:
-        """Shade the runs of pixel columns that are `filled`. `top` and `height` are in pixels."""
-        for left, right in np.flatnonzero(np.diff(filled, prepend=False, append=False)).reshape(-1, 2):
-            self._marks.append(
-                f'<rect x="{left}" y="{top}" width="{right - left}" height="{height}" fill="{colour}"/>'
-            )
-
-    def text(self, x: float, y: float, words: str, style: str = 'text-anchor="middle"') -> None:
-        """At a place in pixels. The words are this module's own, never the user's."""
-        self._marks.append(f'<text x="{x:.1f}" y="{y:.1f}" {style}>{words}</text>')
-
-    def axes(self, x_title: str, x_ticks: Ticks, y_title: str, y_ticks: Ticks) -> None:
-        for x, words in x_ticks:
-            self.line((x, x), (0, -4 / self.height), _INK)
-            self.text(x * self.width, self.height + 18, words)
-        for y, words in y_ticks:
-            self.line((0, 1), (y, y), _GRID)
-            self.text(-8, (1 - y) * self.height + 4, words, 'text-anchor="end"')
-        self.line((0, 0, 1), (1, 0, 0), _INK)
-        self.text(self.width / 2, self.height + 38, x_title)
-        self.text(-self.height / 2, -48, y_title, 'text-anchor="middle" transform="rotate(-90)"')
-
-    def svg(self, title: str) -> str:
-        width, height = _LEFT + self.width + _RIGHT, _TOP + self.height + _BOTTOM
-        return "\n".join(
-            [
-                f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
-                f' viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12" fill="{_INK}">',
-                f'<title>{title}</title><rect width="100%" height="100%" fill="white"/>',
-                f'<g transform="translate({_LEFT} {_TOP})" stroke-linejoin="round">',
-                f'<text y="-22" font-size="14" font-weight="bold">{title}</text>',
-                *self._marks,
-                "</g></svg>\n",
-            ]
-        )
+def roc_plot(roc: Roc) -> "Axes":
+    axes = _axes(5, 5, f"Frame AUC {roc.area:.1%}, equal error rate {roc.equal_error_rate:.1%}")
+    along, steps = roc.false_rate + roc.true_rate, np.linspace(0, 2, _POINTS + 1)
+    axes.plot(*(100 * np.interp(steps, along, rate) for rate in (roc.false_rate, roc.true_rate)), color=_LINE)
+    axes.plot((0, 100), (0, 100), "--", color="#999", linewidth=1)
+    axes.set(xlabel="Usual frames flagged, %", ylabel="Unusual frames flagged, %", aspect="equal")
+    return axes
 
 
-def _roc_plot(roc: Roc) -> str:
-    chart = _Chart(400, 400)
-    ticks = [(share / 100, f"{share}%") for share in range(0, 101, 20)]
-    chart.axes("Usual frames flagged", ticks, "Unusual frames flagged", ticks)
-    chart.line((0, 1), (0, 1), "#999", 'stroke-dasharray="4 4"')
-    along, steps = roc.false_rate + roc.true_rate, np.linspace(0, 2, 801)
-    chart.line(
-        np.interp(steps, along, roc.false_rate),
-        np.interp(steps, along, roc.true_rate),
-        _LINE,
-        'stroke-width="2"',
+def scores_plot(clips: list[Clip]) -> "Axes":
+    """The clips lie end to end. Each step shows its highest score, so no peak is lost."""
+    starts = np.cumsum(np.concatenate([[0], *(np.diff(clip.times) for clip in clips)]))
+    seconds = max(float(starts[-1]), 1e-3)
+    firsts = np.unique(np.searchsorted(starts[1:-1], np.arange(_POINTS) * seconds / _POINTS, side="right"))
+    unit, length = (
+        ("Hours", 3600) if seconds > 10_800 else ("Minutes", 60) if seconds > 180 else ("Seconds", 1)
     )
-    return chart.svg(f"Frame AUC {roc.area:.1%}, equal error rate {roc.equal_error_rate:.1%}")
-
-
-def _scores_plot(clips: list[Clip], threshold: float) -> str:
-    """The clips lie end to end. Each pixel column shows its highest score, so no peak is lost."""
-    chart = _Chart(1100, 260)
-    ends = np.cumsum(np.concatenate([np.diff(clip.times) for clip in clips]))
-    seconds = max(float(ends[-1]), 1e-3)
-    firsts = np.minimum(np.searchsorted(ends, np.arange(chart.width) * seconds / chart.width), len(ends) - 1)
+    edges = np.append(starts[firsts], seconds) / length
 
     def highest(by_clip: Iterable[np.ndarray]) -> np.ndarray:
-        return np.maximum.reduceat(np.concatenate(list(by_clip)), firsts)
+        return np.maximum.reduceat(np.concatenate(list(by_clip)), firsts).astype(float)
 
+    axes = _axes(12, 3.6, "Score against labels")
+    unusual = highest(clip.covered(clip.unusual_labels) for clip in clips)
+    for name, colour, bottom, shaded in [
+        ("labelled", _LABEL, 0, unusual),
+        ("new routine", _ROUTINE, 0, highest(clip.covered(clip.labels) for clip in clips) - unusual),
+        ("event", _ALARM, 0.97, highest(clip.covered([part for _, part in clip.alarms]) for clip in clips)),
+    ]:
+        if shaded.any():
+            style: dict = {"color": colour, "label": name, "transform": axes.get_xaxis_transform()}
+            axes.stairs(np.maximum(shaded, bottom), edges, baseline=bottom, fill=True, linewidth=0, **style)
     scores = highest(clip.scores() for clip in clips)
-    top = 1.05 * max(float(scores.max()), threshold, 1e-6)
-    chart.bands(highest(clip.covered(clip.labels) for clip in clips), 0, chart.height, _ROUTINE)
-    chart.bands(highest(clip.covered(clip.unusual_labels) for clip in clips), 0, chart.height, _LABEL)
-    chart.bands(highest(clip.covered([part for _, part in clip.alarms]) for clip in clips), -8, 6, _ALARM)
-    unit, length = next(
-        (u, n) for u, n in [("Hours", 3600), ("Minutes", 60), ("Seconds", 1)] if seconds > 3 * n or n == 1
-    )
-    chart.axes(f"{unit} of scored footage", _ticks(seconds / length), "Score", _ticks(top))
-    chart.line(np.linspace(0, 1, chart.width), scores / top, _LINE)
-    chart.line((0, 1), (threshold / top,) * 2, _ALARM, 'stroke-dasharray="4 4"')
-    key = [
-        ("■", _LABEL, "labelled"),
-        ("■", _ROUTINE, "new routine"),
-        ("▬", _ALARM, "event"),
-        ("╌", _ALARM, "threshold"),
-    ]
-    words = " ".join(f'<tspan dx="14" fill="{colour}">{sign}</tspan> {name}' for sign, colour, name in key)
-    chart.text(chart.width, -22, words, 'text-anchor="end"')
-    return chart.svg("Score against labels")
+    thresholds = highest(np.full(clip.frames, clip.run.threshold or 0) for clip in clips)
+    axes.stairs(scores, edges, baseline=None, color=_LINE, label="score")
+    axes.stairs(thresholds, edges, baseline=None, color=_ALARM, linestyle="--", label="threshold")
+    top = 1.08 * max(scores.max(), thresholds.max(), 1e-6)
+    axes.set(xlabel=f"{unit} of scored footage", ylabel="Score", xlim=(0, edges[-1]), ylim=(0, top))
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, frameon=False, borderpad=0)
+    return axes
 
 
-def _ticks(top: float) -> Ticks:
-    """Round values from 0 to `top`, each at its fraction of the axis."""
-    power = 10 ** math.floor(math.log10(top / 8))
-    step = next(power * factor for factor in (1, 2, 5, 10) if top / (power * factor) <= 8)
-    return [(n * step / top, f"{n * step:g}") for n in range(int(top / step) + 1)]
+def _axes(width: float, height: float, title: str) -> "Axes":
+    from matplotlib.figure import Figure
+
+    axes = Figure((width, height), layout="constrained").subplots()
+    axes.set_title(title, loc="left")
+    return axes

@@ -1,18 +1,17 @@
 """The region- and track-based detection criteria, RBDC and TBDC (Ramachandra and Jones, 2020).
 
 Each is the area under a rate of detection against false positives a frame, from 0 to 1. A run keeps only the
-spots that could become events, so a curve stays level from there on, and its area is a lower bound.
+detections that could become events, so a curve stays level from there on, and its area is a lower bound.
 """
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
 from oddwatch.evaluation.clips import Clip
 from oddwatch.events.results import FrameResult
 
-_LEAST_OVERLAP = 0.1  # intersection over union for a spot to find a true region
+_LEAST_OVERLAP = 0.1  # intersection over union for a detection to find a true region
 _TRACK_SHARE = 10  # one region in this many finds a track
 
 
@@ -23,17 +22,20 @@ def overlap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return shared / (a[..., 2:].prod(axis=-1) + b[..., 2:].prod(axis=-1) - shared)
 
 
-def region_criteria(clips: list[Clip], moments: Iterable[FrameResult]) -> tuple[float, float] | None:
+def region_criteria(clips: list[Clip]) -> tuple[float, float] | None:
     """RBDC and TBDC, leaving out clips that have labels but no boxes. None if there are no boxes."""
-    boxed = {c.source.source: _Tally(c) for c in clips if len(c.regions) or not c.unusual_labels}
+    boxed = {
+        (c.run.folder, c.source.source): _Tally(c) for c in clips if len(c.regions) or not c.unusual_labels
+    }
     tallies = boxed.values()
     if not any(len(tally.best) for tally in tallies):
         return None
-    for moment in moments:
-        if moment.detections and moment.source in boxed:
-            boxed[moment.source].add(moment)
+    for folder, run in {clip.run.folder: clip.run for clip in clips}.items():
+        for result in run.moments():
+            if result.detections and (folder, result.source) in boxed:
+                boxed[folder, result.source].add(result)
     regions = np.concatenate([tally.best for tally in tallies])
-    tracks = np.concatenate([tally.clip.regions[:, 1] for tally in tallies])
+    tracks = np.concatenate([tally.clip.regions[:, 1] * len(boxed) + n for n, tally in enumerate(tallies)])
     order = np.lexsort((-regions, tracks))
     by_track = np.split(regions[order], np.flatnonzero(np.diff(tracks[order])) + 1)
     track_scores = np.array([scores[math.ceil(len(scores) / _TRACK_SHARE) - 1] for scores in by_track])
@@ -53,18 +55,18 @@ class _Tally:
         self._frames = clip.regions[:, 0].astype(np.int64)
         self._row_ends = np.append(clip.rows.frame, clip.frames)
 
-    def add(self, moment: FrameResult) -> None:
-        """A moment's spots hold until the next analysed frame."""
-        end = int(self._row_ends[self._row_ends.searchsorted(moment.frame, side="right")])
-        held = slice(*self._frames.searchsorted([moment.frame, end]))
-        counted = int(self.counted[moment.frame : end].sum())
-        for spot in moment.detections:
+    def add(self, result: FrameResult) -> None:
+        """A frame's detections hold until the next analysed frame."""
+        end = int(self._row_ends[self._row_ends.searchsorted(result.frame, side="right")])
+        held = slice(*self._frames.searchsorted([result.frame, end]))
+        counted = int(self.counted[result.frame : end].sum())
+        for found in result.detections:
             right = 0
             if held.stop > held.start:
-                hits = overlap(np.array(spot.box), self.clip.regions[held, 2:]) >= _LEAST_OVERLAP
-                self.best[held] = np.maximum(self.best[held], np.where(hits, spot.score, -np.inf))
+                hits = overlap(np.array(found.box), self.clip.regions[held, 2:]) >= _LEAST_OVERLAP
+                self.best[held] = np.maximum(self.best[held], np.where(hits, found.score, -np.inf))
                 right = len(set(self._frames[held][hits].tolist()))
-            self.false += [spot.score] * (counted - right)
+            self.false += [found.score] * (counted - right)
 
 
 def _area(found_at: np.ndarray, false: np.ndarray, frames: int) -> float:

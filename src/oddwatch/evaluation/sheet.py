@@ -17,6 +17,11 @@ _PLAIN = re.compile(r"-?(\d{1,12}\.?\d*|\.\d+)(e[+-]?0?\d)?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}]\d*)?") for mark in ",."}
 _CLOCK = re.compile(r"(?:(\d{1,6}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d(?:[.,]\d+)?)")
 _SPELLED = re.compile(r"(?:(\d{1,6})h)?(?:(\d{1,6})m(?:in)?)?(?:(\d{1,9}(?:[.,]\d+)?)s(?:ec)?)?")
+_ANY_UNIT = r"ms|msecs?|milliseconds?|m|mins?|minutes?|h|hrs?|hours?|h+m+|s|secs?|seconds?|frames?"
+_TOTAL = re.compile(
+    r"\s*((grand |sub-?)?totals?|sum|average)( (events|labels|rows|time|duration|frames))?\s*([:=(].*)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -64,12 +69,15 @@ class Row:
         return self.number(column)
 
 
-def read_sheet(path: Path, headings: Mapping[str, str], layouts: Sequence[Sequence[str]]) -> list[Row]:
+def read_sheet(
+    path: Path, headings: Mapping[str, str], layouts: Sequence[Sequence[str]], units: Mapping[str, str]
+) -> list[Row]:
     """The rows under the first header that has every column of one of the `layouts`.
 
-    `headings` gives each column's name and a pattern for the letters of its heading.
+    `headings` gives each column's name and a pattern for the letters of its heading. `units` gives a
+    pattern for the unit of each column of numbers. A row of units and rows of totals are left out.
     """
-    file = io.StringIO(_read(path))
+    file = io.StringIO(read_text(path))
     try:
         for separator in ",;\t|":
             file.seek(0)
@@ -80,14 +88,16 @@ def read_sheet(path: Path, headings: Mapping[str, str], layouts: Sequence[Sequen
                     # Strictly, or a quote that is never closed would swallow the rows after it.
                     body = csv.reader(file, top.dialect, strict=True)
                     lines = [(top.line_num + body.line_num, cells) for cells in body]
-                    return _rows(path, lines, header, places)
+                    rows = _rows(path, lines, header, places)
+                    return rows[1:] if rows and _gives_units(rows[0], units) else rows
     except csv.Error as error:
         raise OddwatchError(f"{path}: not valid CSV, perhaps for a stray quote: {error}") from None
     wanted = ", or ".join(" ".join(f'"{column}"' for column in layout) for layout in layouts)
     raise OddwatchError(f"{path}: found no header row with the columns {wanted}")
 
 
-def _read(path: Path) -> str:
+def read_text(path: Path) -> str:
+    """Raises OddwatchError if the file cannot be read, is too large or is not UTF-8."""
     try:
         if path.stat().st_size > _LARGEST:
             raise OddwatchError(f"{path}: too large for a table of labels (over {_LARGEST // 10**6} MB)")
@@ -98,8 +108,26 @@ def _read(path: Path) -> str:
         raise OddwatchError(f'{path}: not UTF-8 text: save it from the spreadsheet as "CSV UTF-8"') from None
 
 
+def _letters(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell.casefold())
+
+
+def _gives_units(row: Row, units: Mapping[str, str]) -> bool:
+    """Raises OddwatchError for a unit other than the column's, which would change what its numbers mean."""
+    given = {column: _letters(row.text(column)).removeprefix("in") for column in units}
+    known = {column: unit for column, unit in given.items() if re.fullmatch(_ANY_UNIT, unit)}
+    if any(character.isdigit() for unit in given.values() for character in unit):
+        return False
+    for column, unit in known.items():
+        if not re.fullmatch(units[column], unit) or (unit == "ms" and ":" not in row.text(column)):
+            raise row.error(
+                f'{column} cannot be given in "{row.text(column)}"; times are seconds, or like 1:23.5'
+            )
+    return any(re.fullmatch(units[column], unit) for column, unit in given.items())
+
+
 def _places(header: list[str], headings: Mapping[str, str]) -> dict[str, list[int]]:
-    letters = [re.sub(r"[\W_]", "", cell.casefold()) for cell in header]
+    letters = list(map(_letters, header))
     places = {
         column: [place for place, cell in enumerate(letters) if re.fullmatch(pattern, cell)]
         for column, pattern in headings.items()
@@ -123,7 +151,7 @@ def _rows(
     for line, cells in lines:
         named = {column: cells[place].strip() for column, (place,) in places.items() if place < len(cells)}
         remark = len(cells) > 0 and cells[0].startswith("#") and not any(cells[1:])
-        if any(named.values()) and cells != header and not remark:
+        if any(named.values()) and cells != header and not remark and not any(map(_TOTAL.fullmatch, cells)):
             rows.append(Row(f"{path}, line {line}", named, commas))
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise rows[-1].error("more cells than the header has; quote any that hold the separator")

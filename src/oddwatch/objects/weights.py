@@ -15,7 +15,7 @@ REPOSITORY = "facebook/detr-resnet-50"
 REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
 FILE = "model.safetensors"
 SHA256 = "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81"
-ADDRESS = f"https://huggingface.co/{REPOSITORY}/resolve/{REVISION}/{FILE}"
+ADDRESS = f"huggingface.co/{REPOSITORY}/resolve/{REVISION}/{FILE}"
 
 _EXTRA = ("huggingface_hub", "onnx", "onnxruntime", "safetensors")
 
