@@ -38,6 +38,7 @@ def read(run, folder, text, **options):
         "file, start, end, kind\nyard 1, 1m 23.5s, 1250.5 s, running\n",
         "Seen in the yard,,,\n,,,\n,start,end,kind\n,,,\n# checked twice\n,83.5,1250.5,running\n,,,\n",
         "video,start,end,kind\rDAY\\yard 1.MP4,83.5,1250.5,running\r",
+        "start,end,kind\n-,-,\n83.5,1250.5,running\n",
         "start,end,kind\n(s),[seconds],\n83.5,1250.5,running\n83.5,1250.5,Total\n",
         "clip,start,end,kind\nname,mm:ss,mm:ss,text\nyard 1,1:23.5,20:50.5,running\nTOTAL:,,1 event,\n",
         "clip,first_frame,last_frame,kind\n,frames,frames,\nyard 1,835,12505,running\nSum,835,12505,\n",
@@ -61,6 +62,7 @@ def test_a_rounded_end_may_pass_the_last_frame(one_video, tmp_path):
         ("start,end\nmin,min\n1,2", 'line 2: start cannot be given in "min"'),
         ("start,end\nms,ms\n100,200", 'cannot be given in "ms"'),
         ("start,end\nframes,frames\n100,200", 'cannot be given in "frames"'),
+        ("start,end\n1,2\n5,6\n10,12\n16,20", "line 5: this is the sum of the rows above"),
         ("start,start,end\n1,2,3", "2 columns could be the start"),
         ("start,end\n1,2\n5,", 'line 3: end should be a time.*not ""'),
         ("start,end\nsoon,5", 'line 2: start should be a time.*not "soon"'),
@@ -115,3 +117,10 @@ def test_a_kind_that_begins_with_total_is_a_label(one_video, tmp_path):
     assert read(one_video, tmp_path, "start,end,kind\n1,2,total darkness") == [
         [Label(10, 20, "total darkness")]
     ]
+
+
+@pytest.mark.parametrize(("last", "labels"), [(",40,60,", 2), ("Summe,40,60,", 2), (",40,60,run", 3)])
+def test_sums_under_any_heading_are_not_a_label(one_video, tmp_path, last, labels):
+    text = f"note,start,end,kind\n,10,20,run\n,30,40,run\n{last}"
+
+    assert len(read(one_video, tmp_path, text)[0]) == labels

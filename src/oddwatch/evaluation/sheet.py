@@ -89,7 +89,7 @@ def read_sheet(
                     body = csv.reader(file, top.dialect, strict=True)
                     lines = [(top.line_num + body.line_num, cells) for cells in body]
                     rows = _rows(path, lines, header, places)
-                    return rows[1:] if rows and _gives_units(rows[0], units) else rows
+                    return _without_sums(rows[1:] if rows and _gives_units(rows[0], units) else rows, units)
     except csv.Error as error:
         raise OddwatchError(f"{path}: not valid CSV, perhaps for a stray quote: {error}") from None
     wanted = ", or ".join(" ".join(f'"{column}"' for column in layout) for layout in layouts)
@@ -123,7 +123,26 @@ def _gives_units(row: Row, units: Mapping[str, str]) -> bool:
             raise row.error(
                 f'{column} cannot be given in "{row.text(column)}"; times are seconds, or like 1:23.5'
             )
-    return any(re.fullmatch(units[column], unit) for column, unit in given.items())
+    dashes = not any(given.values()) and any(map(row.text, units))
+    return dashes or any(re.fullmatch(units[column], unit) for column, unit in given.items())
+
+
+def _without_sums(rows: list[Row], units: Mapping[str, str]) -> list[Row]:
+    """Totals may have no heading, or one in any language, but they are the sums of the rows above."""
+    above, columns = rows[:-1], [column for column in units if rows and rows[-1].text(column)]
+    try:
+        gaps = (rows[-1].seconds(name) - sum(row.seconds(name) for row in above) for name in columns)
+        if len(above) < 2 or len(columns) < 2 or any(abs(gap) > 0.01 for gap in gaps):
+            return rows
+    except OddwatchError:
+        return rows  # the caller says what is wrong with that cell
+    if any(not rows[-1].text(column) and all(row.text(column) for row in above) for column in above[0].cells):
+        return above
+    if len(above) > 2:  # two rows add up to a third by chance too often
+        raise rows[-1].error(
+            'this is the sum of the rows above: head it "Total", or if it is none, move it up'
+        )
+    return rows
 
 
 def _places(header: list[str], headings: Mapping[str, str]) -> dict[str, list[int]]:
