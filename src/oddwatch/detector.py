@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -41,13 +41,14 @@ class Detector:
         extractors: Sequence[object] = (),
     ) -> None:
         self.scoring = scoring
-        """If false, the default method only tracks, and `judge` does the rest. It may be set on a loaded model."""
+        """If false, the default method only tracks, and `judge` does the rest."""
         self.source = ""
         self.view: tuple[int, int] | None = None
         """Width and height of the first picture. They fix the grid on which the camera is learned."""
         self.scale: Scale | None = None
         """None until warm-up ends."""
         self.lessons: dict[str, Lesson] = {}
+        self.footage: list[str] = []
         self._next_frame = 0
         self._observer: Observer | None = None
         self._scorer: Scorer | None = None
@@ -80,6 +81,12 @@ class Detector:
 
         `number` is the frame's place in the source, for callers that leave frames out.
         """
+        return self.take(self.observe(frame, time, number))
+
+    def observe(
+        self, frame: np.ndarray | Picture, time: float, number: int | None = None
+    ) -> list[Observation]:
+        """The half of `push` that learns nothing. One thread may call it while another calls `take`."""
         if not math.isfinite(time):
             raise OddwatchError(f"a frame's time must be a number of seconds, not {time}")
         picture = ArrayPicture(frame) if isinstance(frame, np.ndarray) else frame
@@ -88,7 +95,7 @@ class Detector:
         if self._observer is None:
             self._observer = methods.make_observer(self.settings, self.view or picture.size)
             self.view = self.view or picture.size
-        return self.take(self._observer.push(picture, self.source, number, float(time)))
+        return self._observer.push(picture, self.source, number, float(time))
 
     def cut(self, source: str | None = None, start: datetime | None = None) -> Update:
         """Say that the next frame does not follow the last: it opens `source`, or comes after a gap.
@@ -135,6 +142,7 @@ class Detector:
         history: Callable[[], Iterable[Tracks]],
         prior: "Detector | None" = None,
         labels: Mapping[int, Label] | None = None,
+        known: Container[str] = (),
     ) -> Iterator[FrameResult]:
         """Forget what was learned, learn from stored tracks, and give the result of every frame in them.
 
@@ -165,6 +173,13 @@ class Detector:
     def in_view(self) -> dict[int, tuple[int, int, int, int]]:
         """The box of each subject in the last frame, by `Subject.id`."""
         return {}
+
+    def count_subjects_from(self, first: int) -> None:
+        """Give later subjects ids of `first` or more."""
+
+    def ongoing(self) -> list[Event]:
+        """The events that are open, as they stand now."""
+        return [trail.event() for trail in self._linker._trails if trail.id]
 
     def teach(self, name: str, event: Event) -> None:
         """From now on, treat the like of `event` as usual where it happened."""
