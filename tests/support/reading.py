@@ -11,7 +11,7 @@ from oddwatch.demo.stage import Stage, walkers
 from oddwatch.video.reading import Frame, Reader, Unread
 
 SECONDS = 12
-GLANCE = (160, 90)
+THUMBNAIL = (160, 90)
 
 
 @functools.cache
@@ -38,7 +38,7 @@ def read(path, *arguments, **options):
 
 
 def fingerprints(frames):
-    return [(frame.number, frame.time, hash(frame.grey(*GLANCE).tobytes())) for frame in frames]
+    return [(frame.number, frame.time, hash(frame.grey(*THUMBNAIL).tobytes())) for frame in frames]
 
 
 def share_changed(a, b, by=40):

@@ -6,7 +6,7 @@ import av
 import numpy as np
 import pytest
 from support.filming import Form, film
-from support.reading import GLANCE, SECONDS, damaged_copy, draw, fingerprints, read, share_changed
+from support.reading import SECONDS, THUMBNAIL, damaged_copy, draw, fingerprints, read, share_changed
 
 from oddwatch.errors import OddwatchError
 from oddwatch.features.observer import Sampler
@@ -41,38 +41,38 @@ def read_or_refuse(path):
         return None
 
 
-def unaccounted(sound, frames, unread):
+def unaccounted(intact, frames, unread):
     """Times that were neither read nor reported, give or take the B-frames at the edge of a stretch."""
     have = np.array([frame.time for frame in frames])
-    lost = [frame.time for frame in sound if np.abs(have - frame.time).min() > 0.01]
+    lost = [frame.time for frame in intact if np.abs(have - frame.time).min() > 0.01]
     spans = [(u.start - 0.31, u.end if u.start < u.end else SECONDS) for u in unread]
     return [time for time in lost if not any(start <= time <= end for start, end in spans)]
 
 
-def broken_pictures(sound, frames, share):
-    truth = {round(frame.time, 2): frame.grey(*GLANCE) for frame in sound}
-    return [f.time for f in frames if share_changed(f.grey(*GLANCE), truth[round(f.time, 2)]) > share]
+def broken_pictures(intact, frames, share):
+    truth = {round(frame.time, 2): frame.grey(*THUMBNAIL) for frame in intact}
+    return [f.time for f in frames if share_changed(f.grey(*THUMBNAIL), truth[round(f.time, 2)]) > share]
 
 
 @pytest.mark.parametrize("name", DECLARE_THEIR_LENGTH)
 def test_a_truncated_file_says_what_is_missing(filmed, name, tmp_path):
-    sound, _ = read(filmed(name))
+    intact, _ = read(filmed(name))
     for seed in SEEDS:
         frames, unread = read(damaged_copy(filmed(name), tmp_path, "cut", seed))
         assert unread[-1].damage
         assert unread[-1].end == pytest.approx(SECONDS, abs=0.35)
-        assert not unaccounted(sound, frames, unread), seed
-        assert not broken_pictures(sound, frames, 0.01), seed
+        assert not unaccounted(intact, frames, unread), seed
+        assert not broken_pictures(intact, frames, 0.01), seed
 
 
 @pytest.mark.parametrize("name", ["ts", "hevc-ts", "dav", "mp4-fragmented"])
 def test_a_truncated_stream_says_where_it_breaks_off(filmed, name, tmp_path):
-    sound, _ = read(filmed(name))
+    intact, _ = read(filmed(name))
     for seed in SEEDS:
         frames, unread = read(damaged_copy(filmed(name), tmp_path, "cut", seed))
         assert unread[-1].damage
-        assert not [time for time in unaccounted(sound, frames, unread) if time < unread[-1].end], seed
-        assert not broken_pictures(sound, frames, 0.01), seed
+        assert not [time for time in unaccounted(intact, frames, unread) if time < unread[-1].end], seed
+        assert not broken_pictures(intact, frames, 0.01), seed
 
 
 def test_an_mp4_without_its_index_is_refused(filmed, tmp_path):
@@ -83,14 +83,14 @@ def test_an_mp4_without_its_index_is_refused(filmed, tmp_path):
 @pytest.mark.parametrize("how", ["zeros", "noise"])
 @pytest.mark.parametrize("name", CHECK_THEIR_PICTURES + OTHERS)
 def test_overwritten_bytes_cost_one_reported_stretch(filmed, name, how, tmp_path):
-    sound, passed_unseen = read(filmed(name))[0], 0
+    intact, passed_unseen = read(filmed(name))[0], 0
     for seed in SEEDS:
         frames, unread = read(damaged_copy(filmed(name), tmp_path, how, seed))
         # A program stream does not count its packets, so a frame or two lost is like any that a camera drops.
-        assert len(unaccounted(sound, frames, unread)) <= 2 * name.endswith("ps"), seed
+        assert len(unaccounted(intact, frames, unread)) <= 2 * name.endswith("ps"), seed
         assert sum(stretch.end - stretch.start for stretch in unread) < 6.5, seed
         passed_unseen += (
-            len(broken_pictures(sound, frames, 0.02 if name in CHECK_THEIR_PICTURES else 0.15)) > 2
+            len(broken_pictures(intact, frames, 0.02 if name in CHECK_THEIR_PICTURES else 0.15)) > 2
         )
     assert passed_unseen <= (how == "noise")  # noise can happen to be a valid picture
 

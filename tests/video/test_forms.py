@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from support.forms import FORMS
-from support.reading import GLANCE, SECONDS, draw, fingerprints, read, share_changed
+from support.reading import SECONDS, THUMBNAIL, draw, fingerprints, read, share_changed
 
 from oddwatch.features.observer import Sampler
 from oddwatch.video.finding import find_sources
@@ -20,7 +20,7 @@ every_form = pytest.mark.parametrize("name", FORMS)
 
 
 def drawn(time, size):
-    return cv2.resize(draw(time, size), GLANCE, interpolation=cv2.INTER_AREA)
+    return cv2.resize(draw(time, size), THUMBNAIL, interpolation=cv2.INTER_AREA)
 
 
 @every_form
@@ -34,8 +34,8 @@ def test_frames_show_the_scene_at_their_times(filmed, name):
     assert frames[-1].size == (form.second_half or form).shown_size
     for frame in frames[::3]:
         truth = cv2.cvtColor(drawn(frame.time, frame.size), cv2.COLOR_RGB2GRAY)
-        assert share_changed(frame.grey(*GLANCE), truth) < 0.002, frame.number
-        assert np.abs(frame.grey(*GLANCE).astype(int) - truth).mean() < 2.5
+        assert share_changed(frame.grey(*THUMBNAIL), truth) < 0.002, frame.number
+        assert np.abs(frame.grey(*THUMBNAIL).astype(int) - truth).mean() < 2.5
 
 
 def test_the_comparison_notices_a_slip_of_one_frame():
@@ -51,7 +51,7 @@ def test_colour_pictures_are_upright(filmed, name):
     if name == "grey":
         truth = cv2.cvtColor(truth, cv2.COLOR_RGB2GRAY)[..., None]
     assert frame.rgb().shape == (*frame.size[::-1], 3)
-    for picture in (frame.rgb(*GLANCE), cv2.cvtColor(frame.yuv(*GLANCE), cv2.COLOR_YUV2RGB_I420)):
+    for picture in (frame.rgb(*THUMBNAIL), cv2.cvtColor(frame.yuv(*THUMBNAIL), cv2.COLOR_YUV2RGB_I420)):
         assert np.abs(picture.astype(int) - truth).mean() < 5
 
 

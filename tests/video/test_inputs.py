@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 import pytest
 from support.filming import Form, film
-from support.reading import GLANCE, draw, read
+from support.reading import THUMBNAIL, draw, read
 
 from oddwatch.errors import OddwatchError
 from oddwatch.video.frame import LONGEST_SIDE
@@ -124,7 +124,7 @@ def test_short_cuts_for_small_pictures_keep_size_and_content(tmp_path, form):
     path = film(tmp_path / f"a.{form.suffix}", draw, 0.3, form)
     for quick, full in zip(read(path, longest_side=320)[0], read(path)[0], strict=True):
         assert quick.size == full.size == form.size
-        assert np.abs(quick.grey(*GLANCE).astype(int) - full.grey(*GLANCE)).mean() < 2
+        assert np.abs(quick.grey(*THUMBNAIL).astype(int) - full.grey(*THUMBNAIL)).mean() < 2
 
 
 @pytest.mark.parametrize(("key_every", "most_drift"), [(60, 2), (250, 0)])
@@ -164,9 +164,9 @@ def test_every_kind_of_image_reads(tmp_path, suffix, convert, options):
         stored = picture[..., ::-1] if convert is None else cv2.cvtColor(picture[..., ::-1], convert)
         cv2.imwrite(str(tmp_path / f"{number}.{suffix}"), stored, options)
     for frame, picture in zip(read(tmp_path, longest_side=160)[0], pictures, strict=True):
-        truth = cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), GLANCE, interpolation=cv2.INTER_AREA)
+        truth = cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), THUMBNAIL, interpolation=cv2.INTER_AREA)
         assert frame.size == (640, 360)
-        assert np.abs(frame.grey(*GLANCE).astype(int) - truth).mean() < 2.5
+        assert np.abs(frame.grey(*THUMBNAIL).astype(int) - truth).mean() < 2.5
 
 
 def test_probing_leaves_nothing_for_the_garbage_collector(tmp_path):

@@ -10,9 +10,9 @@ from support.filming import DAHUA_START, Form, film
 from support.reading import draw, fingerprints, read
 
 from oddwatch.video.clock import Clock, batches
+from oddwatch.video.coded import CodedFrame
 from oddwatch.video.reading import probe
 from oddwatch.video.seeking import Seeker
-from oddwatch.video.slots import Slot
 
 
 def remux(source, target, restamp):
@@ -67,11 +67,11 @@ def test_b_frames_stamped_in_the_order_of_storage_are_shown_in_their_own(filmed,
 
 
 def test_one_wild_timestamp_does_not_shift_the_rest():
-    slots = [Slot(av.Packet(), n, n % 20 == 0, 9000 if n == 30 else n * 100) for n in range(60)]
+    coded_frames = [CodedFrame(av.Packet(), n, n % 20 == 0, 9000 if n == 30 else n * 100) for n in range(60)]
     clock = Clock(0.001, 0.1)
-    for _, shown in batches(slots):
-        clock.place(shown)
-    assert [slot.place.time for slot in slots[40:]] == pytest.approx(
+    for _, shown in batches(coded_frames):
+        clock.assign(shown)
+    assert [coded.timing.time for coded in coded_frames[40:]] == pytest.approx(
         [n / 10 for n in range(40, 60)], abs=0.001
     )
 
@@ -79,15 +79,15 @@ def test_one_wild_timestamp_does_not_shift_the_rest():
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.lists(st.tuples(st.none() | st.integers(-500, 50000), st.booleans()), max_size=60), st.booleans())
 def test_any_timestamps_give_each_frame_one_number_and_a_later_time(stamps, resets):
-    slots = [Slot(av.Packet(), order, key, stamp) for order, (stamp, key) in enumerate(stamps)]
+    coded_frames = [CodedFrame(av.Packet(), order, key, stamp) for order, (stamp, key) in enumerate(stamps)]
     clock, stored = Clock(0.001, 0.1, resets), []
-    for batch, shown in batches(slots):
-        clock.place(shown)
+    for batch, shown in batches(coded_frames):
+        clock.assign(shown)
         stored += batch
-    assert stored == slots
-    places = sorted((slot.place.number, slot.place.time) for slot in slots)
-    assert [number for number, _ in places] == list(range(len(slots)))
-    assert [time for _, time in places] == sorted({time for _, time in places})
+    assert stored == coded_frames
+    frames = sorted((coded.timing.number, coded.timing.time) for coded in coded_frames)
+    assert [number for number, _ in frames] == list(range(len(coded_frames)))
+    assert [time for _, time in frames] == sorted({time for _, time in frames})
 
 
 @pytest.mark.parametrize(

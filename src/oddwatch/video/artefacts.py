@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from oddwatch.video.decoding import Shown
+from oddwatch.video.coded import CodedFrame
 from oddwatch.video.frame import luma_samples
-from oddwatch.video.slots import Slot
+from oddwatch.video.playback import Decoded
 
 UNCHECKED_CODECS = {"hevc", "vp8", "vp9", "libdav1d"}
 """Almost any bytes are a valid picture to these decoders."""
@@ -22,12 +22,12 @@ _MOST_PIXELS_HELD = 80_000_000  # while waiting for a key frame
 
 @dataclass
 class _Onset:
-    slot: Slot
+    coded: CodedFrame
     before: np.ndarray
     changed: np.ndarray
     flicker: list[float] = field(default_factory=list)
     """For each picture since, the share of the changed pixels that changed again."""
-    keys: list[Slot] = field(default_factory=list)
+    keys: list[CodedFrame] = field(default_factory=list)
     """A key frame that is shown after it, but on which it rests."""
 
     def is_undone(self, recent: deque[np.ndarray], fresh: np.ndarray) -> bool:
@@ -39,19 +39,19 @@ class _Onset:
         return bool(self.flicker) and undone > max(1 / 3, 3 * statistics.median_low(self.flicker))
 
 
-class _Suspicions:
+class _Suspects:
     def __init__(self) -> None:
         self.onsets: list[_Onset] = []
         self._key_order = -1
         self._recent = deque([np.empty(0)], _FADE)
         self._usual_share = 0.0
 
-    def see(self, shown: Shown) -> None:
-        slot, picture = shown.slot, shown.picture
-        if slot.key:
-            self._key_order = slot.order
+    def see(self, decoded: Decoded) -> None:
+        coded, picture = decoded.coded, decoded.picture
+        if coded.key:
+            self._key_order = coded.order
             for onset in self.onsets:
-                onset.keys += [slot] * (slot.order < onset.slot.order)
+                onset.keys += [coded] * (coded.order < onset.coded.order)
         if picture is None:
             return
         now = luma_samples(picture)
@@ -68,29 +68,29 @@ class _Suspicions:
         share = np.count_nonzero(moved) / now.size
         sudden = share > max(_LEAST_SHARE, 2 * self._usual_share) and not healed
         if sudden and (changed := _garbled(last, now)) is not None:
-            self.onsets.append(_Onset(slot, last, changed))
+            self.onsets.append(_Onset(coded, last, changed))
         self._recent.append(now)
         self._usual_share = 0 if healed else (self._usual_share + share) / 2
 
     def _judge(self, fresh: np.ndarray) -> bool:
         """Settle the onsets that were stored before the latest key frame. True if one was damage."""
-        due = [onset for onset in self.onsets if onset.slot.order < self._key_order]
-        self.onsets = [onset for onset in self.onsets if onset.slot.order >= self._key_order]
+        due = [onset for onset in self.onsets if onset.coded.order < self._key_order]
+        self.onsets = [onset for onset in self.onsets if onset.coded.order >= self._key_order]
         undone = [onset for onset in due if onset.is_undone(self._recent, fresh)]
         for onset in undone:
-            for slot in (onset.slot, *onset.keys):
-                slot.damaged = True
+            for coded in (onset.coded, *onset.keys):
+                coded.damaged = True
         return bool(undone)
 
 
-def mark_artefacts(places: Iterable[Shown]) -> Iterator[Shown]:
-    """The same places. From a suspicious change on they are held until a key frame gives the verdict."""
-    held: deque[Shown] = deque()
-    suspicions = _Suspicions()
-    for shown in places:
-        suspicions.see(shown)
-        held.append(shown)
-        while held and not (suspicions.onsets and suspicions.onsets[0].slot is held[0].slot):
+def mark_artefacts(frames: Iterable[Decoded]) -> Iterator[Decoded]:
+    """The same frames. From a suspicious change on they are held until a key frame gives the verdict."""
+    held: deque[Decoded] = deque()
+    suspects = _Suspects()
+    for decoded in frames:
+        suspects.see(decoded)
+        held.append(decoded)
+        while held and not (suspects.onsets and suspects.onsets[0].coded is held[0].coded):
             yield held.popleft()
     yield from held
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from oddwatch.video.coded import Batch, CodedFrame, Timing
 from oddwatch.video.frame import Unread
-from oddwatch.video.slots import Batch, Place, Slot
 
 _REORDER_DEPTH = 16  # the most frames that a codec may hold back
 _LONGEST_BATCH = 600
@@ -15,19 +15,19 @@ _LOSS_SHOWS_WITHIN = 6  # frames
 _NUDGE = 1e-4  # seconds between frames that share a timestamp
 
 
-def batches(slots: Iterable[Slot]) -> Iterator[tuple[Batch, list[Slot]]]:
-    """The shortest runs of slots that reordering does not cross, as stored and as shown."""
-    waiting: list[Slot] = []
+def batches(coded_frames: Iterable[CodedFrame]) -> Iterator[tuple[Batch, list[CodedFrame]]]:
+    """The shortest runs of frames that reordering does not cross, as stored and as shown."""
+    waiting: list[CodedFrame] = []
     ranks: list[float] = []
     passed = -math.inf
-    for slot in slots:
-        rank = (ranks[-1] if ranks else passed) if slot.stamp is None else slot.stamp
-        if rank < passed or (slot.key and ranks and rank < max(ranks)) or len(ranks) > _LONGEST_BATCH:
-            strays = rank if passed < rank and slot.key else math.inf
+    for coded in coded_frames:
+        rank = (ranks[-1] if ranks else passed) if coded.stamp is None else coded.stamp
+        if rank < passed or (coded.key and ranks and rank < max(ranks)) or len(ranks) > _LONGEST_BATCH:
+            strays = rank if passed < rank and coded.key else math.inf
             while waiting:
                 yield _pop_batch(waiting, ranks, _batch_length(ranks), strays)
             passed = -math.inf
-        waiting.append(slot)
+        waiting.append(coded)
         ranks.append(rank)
         if len(ranks) > _REORDER_DEPTH and len(ranks) - (length := _batch_length(ranks)) >= _REORDER_DEPTH:
             passed = max(ranks[:length])
@@ -45,15 +45,15 @@ def _batch_length(ranks: list[float]) -> int:
 
 
 def _pop_batch(
-    waiting: list[Slot], ranks: list[float], length: int, strays: float = math.inf
-) -> tuple[Batch, list[Slot]]:
+    waiting: list[CodedFrame], ranks: list[float], length: int, strays: float = math.inf
+) -> tuple[Batch, list[CodedFrame]]:
     """Stamps past `strays` lie beyond a key frame that follows them, so they are not believed."""
     batch = waiting[:length]
     shown = [batch[index] for index in sorted(range(length), key=ranks.__getitem__)]
     del waiting[:length], ranks[:length]
-    for slot in batch:
-        if slot.stamp is not None and slot.stamp > strays:
-            slot.stamp = None
+    for coded in batch:
+        if coded.stamp is not None and coded.stamp > strays:
+            coded.stamp = None
     return batch, shown
 
 
@@ -84,35 +84,35 @@ class Clock:
         stamp, time = self._anchor or (0, 0.0)
         return time + seconds - stamp * (self.tick or 0)
 
-    def place(self, shown: list[Slot]) -> None:
+    def assign(self, shown: list[CodedFrame]) -> None:
         # Bytes that were passed over are a loss only if time is missing too, which may show a little later.
-        if skipped := sum(slot.skipped_bytes for slot in shown):
+        if skipped := sum(coded.skipped_bytes for coded in shown):
             self._skipped_bytes, self._skipped_at = self._skipped_bytes + skipped, self.number + len(shown)
         elif self.number > self._skipped_at + _LOSS_SHOWS_WITHIN:
             self._skipped_bytes = 0
-        for slot in shown:
-            if not slot.hidden:
-                time, pause = self._next_time(slot)
+        for coded in shown:
+            if not coded.hidden:
+                time, pause = self._next_time(coded)
                 self.time = round(time, 6)
-                slot.place = Place(self.number, self.time, pause)
+                coded.timing = Timing(self.number, self.time, pause)
                 self.number += 1
 
-    def _next_time(self, slot: Slot) -> tuple[float, Unread | None]:
+    def _next_time(self, coded: CodedFrame) -> tuple[float, Unread | None]:
         if self.tick is None:
             return self.number * self.step, None
-        if slot.stamp is None:
+        if coded.stamp is None:
             return (self.time + self.step if self.number else 0.0), None
-        self._anchor = self._anchor or (slot.stamp, self.end)
-        time = self.time_of(slot.stamp * self.tick)
+        self._anchor = self._anchor or (coded.stamp, self.end)
+        time = self.time_of(coded.stamp * self.tick)
         if not self.number:
             return 0.0, None
         step, usual = time - self.time, max((self.step, *self._recent_steps))
         if step < -self.step / 2 or self._is_reset(step, usual):
-            self._anchor = (slot.stamp, self.end)
+            self._anchor = (coded.stamp, self.end)
             reason = f"the timestamps jump by {step - self.step:+.1f} s here; times are counted straight on"
             return self.end, Unread(self.end, self.end, reason, damage=False)
         self._recent_steps = (*self._recent_steps[-7:], step)
-        slot.after_loss |= self._skipped_bytes > 0 and step > 1.5 * self.step
+        coded.after_loss |= self._skipped_bytes > 0 and step > 1.5 * self.step
         if step > max(self.shortest_pause, 4 * usual):
             return time, Unread(self.end, round(time, 6), "the file holds no frames here", damage=False)
         return max(time, self.time + _NUDGE), None

@@ -25,7 +25,7 @@ class Cutter:
         if path.is_dir():
             raise OddwatchError(f"{path}: a folder of images has no video to cut")
         self._path = path
-        self._track = FileTrack(path, fps, bookmarks=True)
+        self._track = FileTrack(path, fps, seekable=True)
 
     def close(self) -> None:
         self._track.close()
@@ -78,12 +78,12 @@ class Cutter:
 
     def _pictures(self, start: float, end: float) -> Iterator[av.Packet]:
         self._track.jump_towards(start, back=True)
-        self._track.skip_to(lambda place: place.time > start)
+        self._track.skip_to(lambda timing: timing.time > start)
         for batch in self._track:
-            times = [slot.place.time for slot in batch if slot.place]
+            times = [coded.timing.time for coded in batch if coded.timing]
             if times and min(times) > end:
                 return
-            yield from (slot.data for slot in batch if isinstance(slot.data, av.Packet))
+            yield from (coded.data for coded in batch if isinstance(coded.data, av.Packet))
 
 
 def _sound(source: InputContainer, first_picture: av.Packet) -> Iterator[av.Packet]:

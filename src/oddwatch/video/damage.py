@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from oddwatch.video.decoding import Shown
 from oddwatch.video.frame import Unread
+from oddwatch.video.playback import Decoded
 from oddwatch.video.track import Track
 
 _DAMAGED = "the video is damaged here"
@@ -13,40 +13,40 @@ _NO_KEY_FRAME = "the recording begins between key frames, so it has no picture u
 _LONGEST_RUN_OF_B_FRAMES = 5
 
 
-def sound_places(places: Iterable[Shown], track: Track) -> Iterator[Shown | Unread]:
-    """The places whose pictures can be trusted. Damage lasts until the next sound key frame."""
+def intact_frames(frames: Iterable[Decoded], track: Track) -> Iterator[Decoded | Unread]:
+    """The frames whose pictures can be trusted. Damage lasts until the next intact key frame."""
     broken: Unread | None = None
-    sound_until = None
-    for shown in _spread_back(places, track):
-        slot, place = shown.slot, shown.place
-        if not broken and sound_until is None and not slot.key:
+    intact_until = None
+    for decoded in _spread_back(frames, track):
+        coded, timing = decoded.coded, decoded.timing
+        if not broken and intact_until is None and not coded.key:
             broken = Unread(0, 0, _NO_KEY_FRAME, damage=False)
-        elif not broken and (slot.damaged or (slot.after_loss and not slot.key)):
-            broken = Unread(min(sound_until or 0, place.time), place.time, _DAMAGED)
-        if place.pause and (not broken or place.pause.start == place.pause.end):
-            yield place.pause
-        if broken and slot.key and not slot.damaged:
-            yield replace(broken, end=place.time)
+        elif not broken and (coded.damaged or (coded.after_loss and not coded.key)):
+            broken = Unread(min(intact_until or 0, timing.time), timing.time, _DAMAGED)
+        if timing.pause and (not broken or timing.pause.start == timing.pause.end):
+            yield timing.pause
+        if broken and coded.key and not coded.damaged:
+            yield replace(broken, end=timing.time)
             broken = None
         if not broken:
-            sound_until = round(place.time + track.clock.step, 6)
-            yield shown
+            intact_until = round(timing.time + track.clock.step, 6)
+            yield decoded
     if broken:
         yield replace(broken, end=track.clock.end)
 
 
-def _spread_back(places: Iterable[Shown], track: Track) -> Iterator[Shown]:
+def _spread_back(frames: Iterable[Decoded], track: Track) -> Iterator[Decoded]:
     """B-frames are shown before a frame that they rest on, and the frame before a loss is cut short."""
-    held: deque[Shown] = deque()
-    depth = _LONGEST_RUN_OF_B_FRAMES if track.decoder.has_b_frames else 1
-    for shown in places:
-        slot = shown.slot
-        if slot.damaged or slot.after_loss:
+    held: deque[Decoded] = deque()
+    depth = _LONGEST_RUN_OF_B_FRAMES if track.codec.has_b_frames else 1
+    for decoded in frames:
+        coded = decoded.coded
+        if coded.damaged or coded.after_loss:
             for earlier in held:
-                earlier.slot.damaged |= earlier.slot.order >= slot.order - slot.after_loss
-            if slot.after_loss and held:
-                held[-1].slot.damaged = True
-        held.append(shown)
+                earlier.coded.damaged |= earlier.coded.order >= coded.order - coded.after_loss
+            if coded.after_loss and held:
+                held[-1].coded.damaged = True
+        held.append(decoded)
         if len(held) > depth:
             yield held.popleft()
     yield from held

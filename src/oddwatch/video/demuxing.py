@@ -9,12 +9,12 @@ from av.container import InputContainer
 from av.stream import Discard
 from av.video.stream import VideoStream
 
+from oddwatch.video.coded import CodedFrame
 from oddwatch.video.opening import format_name
-from oddwatch.video.slots import Slot
 
 # Formats that stamp frames in the order of storage, whatever the order in which they are shown.
 _STAMPED_AS_STORED = {"avi", "mpeg", "dhav", "asf"}
-# Bytes that a sound file of each format may have between one packet and the next.
+# Bytes that an intact file of each format may have between one packet and the next.
 _PADDING = {"matroska": 256, "flv": 256, "dhav": 256, "mpeg": 4096, "mpegts": 65536}
 _TRANSPORT_PACKET_LENGTHS = (188, 192, 204)
 # HEVC has runs of zeros only as filling at the end of a unit, but its decoder accepts a blanked sector.
@@ -39,11 +39,11 @@ class Demuxer:
             for track in container.streams:
                 track.discard = Discard.default if track.index == stream.index else Discard.all
 
-    def slots(self) -> Iterator[Slot]:
+    def frames(self) -> Iterator[CodedFrame]:
         """From wherever the file now stands to its end."""
-        recent: deque[Slot] = deque()
-        for slot in self._unchecked_slots():
-            recent.append(slot)
+        recent: deque[CodedFrame] = deque()
+        for coded in self._unchecked_frames():
+            recent.append(coded)
             if len(recent) > 2:
                 yield self._check(recent.popleft(), recent)
         if recent and self._ends_inside_a_packet():
@@ -56,14 +56,14 @@ class Demuxer:
         spans = (size, size - self._latest_position)  # a recorder may put a header of its own in front
         return self.format == "mpegts" and all(span % n for span in spans for n in _TRANSPORT_PACKET_LENGTHS)
 
-    def _unchecked_slots(self) -> Iterator[Slot]:
+    def _unchecked_frames(self) -> Iterator[CodedFrame]:
         padding, index = _PADDING.get(self.format), self._stream.index
         order = skipped = 0
         for packet, gap in self._packets():
             skipped += gap if padding and gap > padding else 0
             if packet.stream_index == index:
                 stamp = packet.pts if self.stamps_show_order else packet.dts
-                yield Slot(packet, order, packet.is_keyframe, stamp, None, packet.is_discard, skipped)
+                yield CodedFrame(packet, order, packet.is_keyframe, stamp, None, packet.is_discard, skipped)
                 order, skipped = order + 1, 0
 
     def _packets(self) -> Iterator[tuple[av.Packet, int]]:
@@ -94,15 +94,15 @@ class Demuxer:
             except IndexError:  # PyAV, at the end of a file in which a track turned up late
                 return
 
-    def _check(self, slot: Slot, following: deque[Slot]) -> Slot:
-        assert isinstance(slot.data, av.Packet)
-        if slot.data.is_corrupt:
+    def _check(self, coded: CodedFrame, following: deque[CodedFrame]) -> CodedFrame:
+        assert isinstance(coded.data, av.Packet)
+        if coded.data.is_corrupt:
             # Transport streams that were joined end to end lose count too, but have lost nothing.
             if self.format == "mpegts" and any(later.key for later in following):
-                slot.skipped_bytes += 1
+                coded.skipped_bytes += 1
             else:
-                slot.damaged = slot.after_loss = True
-        if self._escapes_zeros and _ZEROS in (data := bytes(slot.data)) and _ZEROS_INSIDE.search(data):
-            self._escapes_zeros = slot.order > 0  # in the very first frame, it is a camera's habit
-            slot.damaged |= self._escapes_zeros
-        return slot
+                coded.damaged = coded.after_loss = True
+        if self._escapes_zeros and _ZEROS in (data := bytes(coded.data)) and _ZEROS_INSIDE.search(data):
+            self._escapes_zeros = coded.order > 0  # in the very first frame, it is a camera's habit
+            coded.damaged |= self._escapes_zeros
+        return coded

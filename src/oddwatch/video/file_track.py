@@ -10,23 +10,23 @@ from pathlib import Path
 import av
 
 from oddwatch.video.clock import Clock, batches
+from oddwatch.video.coded import Batch, CodedFrame
 from oddwatch.video.demuxing import Demuxer
 from oddwatch.video.frame import Unread
 from oddwatch.video.opening import declared_end, open_video, start_time
-from oddwatch.video.slots import Batch, Slot
 from oddwatch.video.track import Track
 
 _HEAD = 32  # frames from which the rate is measured
 _FALLBACK_RATE = 25
 _RESETTING = {"mpegts", "mpeg", "dhav"}
 _INDEXED = {"mov", "avi"}
-_BOOKMARK_SPACING = 2.0  # seconds
-_SLACK_BYTES = 16384  # what a sound stream may have before its first packet or after its last
-_SLACK_SECONDS = 0.5  # by how much a sound file may fall short of its header
+_SEEK_POINT_SPACING = 2.0  # seconds
+_SLACK_BYTES = 16384  # what an intact stream may have before its first packet or after its last
+_SLACK_SECONDS = 0.5  # by how much an intact file may fall short of its header
 
 
 @dataclass(frozen=True)
-class _Bookmark:
+class _SeekPoint:
     """A key frame that has been passed, and the clock as it stood before it."""
 
     clock: Clock
@@ -36,32 +36,32 @@ class _Bookmark:
 
 
 class FileTrack(Track):
-    def __init__(self, path: Path, fps: float | None, bookmarks: bool = False) -> None:
+    def __init__(self, path: Path, fps: float | None, seekable: bool = False) -> None:
         self.path = path
-        self._bookmarks: list[_Bookmark] | None = [] if bookmarks else None
-        slots = self._open()
-        self.decoder = self.stream.codec_context
+        self._seek_points: list[_SeekPoint] | None = [] if seekable else None
+        coded_frames = self._open()
+        self.codec = self.stream.codec_context
         self.start = start_time(self._container, self.stream)
         self.pixel_aspect = float(self.stream.sample_aspect_ratio or 1)
-        head = list(itertools.islice(slots, _HEAD))
-        stamps = [slot.stamp for slot in head if slot.stamp is not None]
+        head = list(itertools.islice(coded_frames, _HEAD))
+        stamps = [coded.stamp for coded in head if coded.stamp is not None]
         self.ordered = (
             self._demuxer.stamps_show_order and len(stamps) == len(head) and stamps != sorted(stamps)
         )
         self._first_second = min(stamps, default=0) * self._tick
         self._first_clock = self._make_clock(head, fps)
-        self._play(itertools.chain(head, slots), self._first_clock)
+        self._play(itertools.chain(head, coded_frames), self._first_clock)
 
     def close(self) -> None:
         super().close()
         self._container.close()
 
     def jump_towards(self, time: float, back: bool) -> bool:
-        assert self._bookmarks is not None
+        assert self._seek_points is not None
         # Further back than need be, so that `skip_to` has the key frames it may ask for.
-        index = bisect.bisect(self._bookmarks, time, key=lambda mark: mark.clock.time) - 4
-        if index > 0 and (back or self._bookmarks[index].clock.number > self.clock.number):
-            if self._seek(self._bookmarks[index], via=self._bookmarks[index - 1]):
+        index = bisect.bisect(self._seek_points, time, key=lambda mark: mark.clock.time) - 4
+        if index > 0 and (back or self._seek_points[index].clock.number > self.clock.number):
+            if self._seek(self._seek_points[index], via=self._seek_points[index - 1]):
                 return True
         elif not back:
             return False
@@ -100,55 +100,59 @@ class FileTrack(Track):
             return Unread(end, end, f"the last {left:,} bytes hold no frames", damage=False)
         return None
 
-    def _open(self) -> Iterator[Slot]:
+    def _open(self) -> Iterator[CodedFrame]:
         self._container, self.stream = open_video(self.path)
         self._tick = float(self.stream.time_base or 0)
         self._demuxer = Demuxer(self._container, self.stream)
-        return self._demuxer.slots()
+        return self._demuxer.frames()
 
-    def _make_clock(self, head: list[Slot], fps: float | None) -> Clock:
+    def _make_clock(self, head: list[CodedFrame], fps: float | None) -> Clock:
         name = self._demuxer.format
         step = 1 / fps if fps else self._usual_step(head)
-        stamped = not fps and any(slot.stamp is not None for slot in head)
+        stamped = not fps and any(coded.stamp is not None for coded in head)
         # An index shows that nothing was lost in a pause, so only those too long to compare across count.
         return Clock(
             self._tick if stamped else None, step, name in _RESETTING, 5.0 if name in _INDEXED else 1.1
         )
 
-    def _usual_step(self, head: list[Slot]) -> float:
+    def _usual_step(self, head: list[CodedFrame]) -> float:
         """By the header where the timestamps bear it out, as they are rounded; otherwise by them."""
         declared = 1 / float(self.stream.guessed_rate or _FALLBACK_RATE)
-        numbers = [number for number, slot in enumerate(head) if slot.stamp is not None]
-        stamps = sorted(slot.stamp for slot in head if slot.stamp is not None)
+        numbers = [number for number, coded in enumerate(head) if coded.stamp is not None]
+        stamps = sorted(coded.stamp for coded in head if coded.stamp is not None)
         steps = [
             (b - a) / (n - m) for (m, a), (n, b) in itertools.pairwise(zip(numbers, stamps, strict=True))
         ]
         measured = statistics.median(steps) * self._tick if len(steps) > 2 else 0
         return measured if measured and abs(measured / declared - 1) > 0.05 else declared
 
-    def _play(self, slots: Iterable[Slot], clock: Clock) -> None:
+    def _play(self, coded_frames: Iterable[CodedFrame], clock: Clock) -> None:
         self.clock, self._ended = replace(clock), False
-        super().__init__(self._placed(slots))
+        super().__init__(self._timed(coded_frames))
 
-    def _placed(self, slots: Iterable[Slot]) -> Iterator[Batch]:
+    def _timed(self, coded_frames: Iterable[CodedFrame]) -> Iterator[Batch]:
         # Stamps that do not give the order shown are not sorted: they may only run on or jump.
-        runs = batches(slots) if self._demuxer.stamps_show_order else (([slot], [slot]) for slot in slots)
+        runs = (
+            batches(coded_frames)
+            if self._demuxer.stamps_show_order
+            else (([coded], [coded]) for coded in coded_frames)
+        )
         for batch, shown in runs:
-            if self._bookmarks is not None and batch[0].key:
-                self._mark(self._bookmarks, batch[0])
-            self.clock.place(shown)
+            if self._seek_points is not None and batch[0].key:
+                self._mark(self._seek_points, batch[0])
+            self.clock.assign(shown)
             yield batch
         self._ended = True
 
-    def _mark(self, bookmarks: list[_Bookmark], slot: Slot) -> None:
-        assert isinstance(slot.data, av.Packet)
-        due = not bookmarks or self.clock.time >= bookmarks[-1].clock.time + _BOOKMARK_SPACING
-        if due and slot.data.pos is not None and not slot.skipped_bytes:
-            seek_stamp = slot.data.pts if slot.data.dts is None else slot.data.dts
-            bookmarks.append(_Bookmark(replace(self.clock), slot.data.pos, slot.stamp, seek_stamp))
+    def _mark(self, seek_points: list[_SeekPoint], coded: CodedFrame) -> None:
+        assert isinstance(coded.data, av.Packet)
+        due = not seek_points or self.clock.time >= seek_points[-1].clock.time + _SEEK_POINT_SPACING
+        if due and coded.data.pos is not None and not coded.skipped_bytes:
+            seek_stamp = coded.data.pts if coded.data.dts is None else coded.data.dts
+            seek_points.append(_SeekPoint(replace(self.clock), coded.data.pos, coded.stamp, seek_stamp))
 
-    def _seek(self, mark: _Bookmark, via: _Bookmark) -> bool:
-        """Demuxers land only roughly, so aim at the bookmark before and read up to the very packet."""
+    def _seek(self, mark: _SeekPoint, via: _SeekPoint) -> bool:
+        """Demuxers land only roughly, so aim at the seek point before and read up to the very packet."""
         try:
             if self._demuxer.format in {"mpegts", "mpeg"} or via.seek_stamp is None:
                 self._container.seek(via.position, unsupported_byte_offset=True)
@@ -156,12 +160,12 @@ class FileTrack(Track):
                 self._container.seek(via.seek_stamp, stream=self.stream)
         except av.FFmpegError:
             return False
-        slots = self._demuxer.slots()
-        for slot in slots:
-            assert isinstance(slot.data, av.Packet)
-            if (slot.data.pos, slot.stamp, slot.key) == (mark.position, mark.stamp, True):
-                self._play(itertools.chain([slot], slots), mark.clock)
+        coded_frames = self._demuxer.frames()
+        for coded in coded_frames:
+            assert isinstance(coded.data, av.Packet)
+            if (coded.data.pos, coded.stamp, coded.key) == (mark.position, mark.stamp, True):
+                self._play(itertools.chain([coded], coded_frames), mark.clock)
                 return True
-            if (slot.data.pos or 0) > mark.position:
+            if (coded.data.pos or 0) > mark.position:
                 break
         return False

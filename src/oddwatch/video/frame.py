@@ -29,7 +29,7 @@ class Unread:
     end: float
     reason: str
     damage: bool = True
-    """False when the file is sound, as when the recorder paused or its clock was set."""
+    """False when the file is intact, as when the recorder paused or its clock was set."""
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from av.video.codeccontext import VideoCodecContext
 
 from oddwatch.errors import OddwatchError
 from oddwatch.video.clock import Clock
+from oddwatch.video.coded import Batch, CodedFrame
 from oddwatch.video.finding import IMAGE_CODECS, numbered_images
 from oddwatch.video.frame import MOST_PIXELS, check_size
-from oddwatch.video.slots import Batch, Slot, packet_of
 from oddwatch.video.track import Track
 
 DEFAULT_RATE = 10  # slow enough that every image is analysed
-_TRIES = 10  # images in which to look for a sound one
+_TRIES = 10  # images in which to look for an intact one
 
 
 class ImageTrack(Track):
@@ -28,8 +28,8 @@ class ImageTrack(Track):
         if not self._images:
             raise OddwatchError(f"{path}: it holds no numbered images")
         self._step = 1 / (fps or DEFAULT_RATE)
-        self.decoder = self._new_decoder()
-        self.decoder.width, self.decoder.height = self._first_size()
+        self.codec = self._new_decoder()
+        self.codec.width, self.codec.height = self._first_size()
         self.jump_towards(0, back=True)
 
     def jump_towards(self, time: float, back: bool) -> bool:
@@ -37,16 +37,16 @@ class ImageTrack(Track):
         if not back and number <= self.clock.number:
             return False
         self.clock = Clock(None, self._step, number=number)
-        super().__init__(self._placed(number))
+        super().__init__(self._timed(number))
         return True
 
     def estimate_duration(self) -> float:
         return len(self._images) * self._step
 
-    def _placed(self, first: int) -> Iterator[Batch]:
+    def _timed(self, first: int) -> Iterator[Batch]:
         for number in range(first, len(self._images)):
-            batch = [Slot(self._images[number], number, key=True)]
-            self.clock.place(batch)
+            batch = [CodedFrame(self._images[number], number, key=True)]
+            self.clock.assign(batch)
             yield batch
 
     def _new_decoder(self) -> VideoCodecContext:
@@ -59,7 +59,7 @@ class ImageTrack(Track):
         decoder.options = {"max_pixels": str(2 * MOST_PIXELS)}
         for image in self._images[:_TRIES]:
             try:
-                pictures = decoder.decode(packet_of(image))
+                pictures = decoder.decode(CodedFrame(image, 0, key=True).packet())
             except (av.FFmpegError, OSError):
                 continue
             for picture in pictures:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from oddwatch.errors import OddwatchError
 from oddwatch.video.artefacts import UNCHECKED_CODECS, mark_artefacts
-from oddwatch.video.damage import sound_places
-from oddwatch.video.decoding import Decoder
+from oddwatch.video.damage import intact_frames
 from oddwatch.video.frame import Frame, Unread
+from oddwatch.video.playback import Player
 from oddwatch.video.source import OpenSource
 
 __all__ = ["Frame", "Probe", "Reader", "Unread", "probe"]
@@ -41,7 +41,7 @@ class Reader(OpenSource):
 
     def __init__(self, path: Path, fps: float | None = None, longest_side: int | None = None) -> None:
         super().__init__(path, fps)
-        self._decoder = Decoder(self._track, longest_side)
+        self._player = Player(self._track, longest_side)
         self._probe: Probe | None = None
 
     @property
@@ -57,8 +57,8 @@ class Reader(OpenSource):
     def probe(self) -> Probe:
         """To be called first before `read`, if at all."""
         if self._probe is None:
-            frame, track = self._decoder.first_frame(), self._track
-            size = frame.size if frame else (track.decoder.width, track.decoder.height)
+            frame, track = self._player.first_frame(), self._track
+            size = frame.size if frame else (track.codec.width, track.codec.height)
             if not all(size):
                 raise self._no_pictures()
             self._probe = Probe(track.estimate_duration(), size, round(1 / track.clock.step, 6), track.start)
@@ -74,29 +74,31 @@ class Reader(OpenSource):
         """
         track = self._track
         if first_frame:
-            track.skip_to(lambda place: place.number >= first_frame)
+            track.skip_to(lambda timing: timing.number >= first_frame)
         # The frame before the first is decoded too, for the check on artefacts to compare with.
-        places = self._decoder.play(
-            lambda place: take(place.time) if place.number >= first_frame else place.number == first_frame - 1
+        frames = self._player.play(
+            lambda timing: (
+                take(timing.time) if timing.number >= first_frame else timing.number == first_frame - 1
+            )
         )
-        if track.decoder.name in UNCHECKED_CODECS:
-            places = mark_artefacts(places)
+        if track.codec.name in UNCHECKED_CODECS:
+            frames = mark_artefacts(frames)
         # A stretch belongs to the frame after it, which tells whether it was reported before a resume.
         stretches = [] if first_frame else [track.missing_start()]
-        sound = False
-        for item in sound_places(places, track):
+        intact = False
+        for item in intact_frames(frames, track):
             if isinstance(item, Unread):
                 stretches.append(item)
                 continue
-            sound = True
-            if item.place.number >= first_frame:
+            intact = True
+            if item.timing.number >= first_frame:
                 yield from filter(None, stretches)
                 if item.picture:
-                    yield self._decoder.frame(item.picture, item.place)
+                    yield self._player.frame(item.picture, item.timing)
             stretches.clear()
-        if not sound and not first_frame:
+        if not intact and not first_frame:
             raise self._no_pictures()
         yield from filter(None, [*stretches, track.missing_end()])
 
     def _no_pictures(self) -> OddwatchError:
-        return OddwatchError(f"{self.path}: not one sound picture could be decoded")
+        return OddwatchError(f"{self.path}: not one intact picture could be decoded")

@@ -8,9 +8,9 @@ from oddwatch.video.image_track import ImageTrack
 
 
 class OpenSource:
-    def __init__(self, path: Path, fps: float | None, bookmarks: bool = False) -> None:
+    def __init__(self, path: Path, fps: float | None, seekable: bool = False) -> None:
         self.path = path
-        self._track = ImageTrack(path, fps) if path.is_dir() else FileTrack(path, fps, bookmarks)
+        self._track = ImageTrack(path, fps) if path.is_dir() else FileTrack(path, fps, seekable)
 
     def __enter__(self) -> Self:
         return self

@@ -10,15 +10,15 @@ import av
 from av.video.codeccontext import VideoCodecContext
 
 from oddwatch.video.clock import Clock
+from oddwatch.video.coded import Batch, Timing
 from oddwatch.video.frame import Unread
-from oddwatch.video.slots import Batch, Place
 
 MOST_BYTES_AHEAD = 32 * 2**20
 
 
 class Track(ABC):
     path: Path
-    decoder: VideoCodecContext
+    codec: VideoCodecContext
     clock: Clock
     """As it stands after the last batch read, which may be ahead of the last one handed out."""
     start: datetime | None = None
@@ -45,17 +45,17 @@ class Track(ABC):
             held += _size(batch)
             yield batch
 
-    def skip_to(self, reached: Callable[[Place], bool]) -> bool:
-        """Drop what the first place `reached` and those after it can be decoded without. True if any was."""
-        if self.decoder.pix_fmt == "pal8":  # a palette comes once, and holds past key frames
+    def skip_to(self, reached: Callable[[Timing], bool]) -> bool:
+        """Drop what the first frame `reached` and those after it can be decoded without. True if any was."""
+        if self.codec.pix_fmt == "pal8":  # a palette comes once, and holds past key frames
             return False
-        # Where places are found by counting pictures, the count is right from the second key frame on,
-        # and that frame may be shown later than its slot says.
-        keys_needed = 3 if self.decoder.has_b_frames and not self.ordered else 1
+        # Where frames are found by counting pictures, the count is right from the second key frame on,
+        # and that frame may be shown later than its timing says.
+        keys_needed = 3 if self.codec.has_b_frames and not self.ordered else 1
         groups: deque[list[Batch]] = deque([[]])
         dropped, held = False, 0
         for batch in self:
-            arrived = any(slot.place and reached(slot.place) for slot in batch)
+            arrived = any(coded.timing and reached(coded.timing) for coded in batch)
             if batch[0].key and not arrived and groups[-1]:
                 groups.append([])
                 held = 0
@@ -90,4 +90,4 @@ class Track(ABC):
 
 def _size(batch: Batch) -> int:
     overhead = 1000
-    return sum(overhead + (slot.data.size if isinstance(slot.data, av.Packet) else 0) for slot in batch)
+    return sum(overhead + (coded.data.size if isinstance(coded.data, av.Packet) else 0) for coded in batch)

@@ -1,15 +1,16 @@
-"""One stored frame on its way from the file to the screen."""
+"""A compressed frame, and where in its source it is shown."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import av
 
+from oddwatch.video.decoder import packet_of
 from oddwatch.video.frame import Unread
 
 
 @dataclass(slots=True)
-class Place:
+class Timing:
     """Where a frame is shown."""
 
     number: int
@@ -20,15 +21,15 @@ class Place:
 
 
 @dataclass(slots=True, eq=False)
-class Slot:
-    """A frame before it is decoded. Slots are numbered, so a skipped picture shifts nothing."""
+class CodedFrame:
+    """A frame before it is decoded. They are numbered, so a skipped picture shifts nothing."""
 
     data: av.Packet | Path
     order: int
     """Counts up in the order of storage, which is the order of decoding."""
     key: bool
     stamp: int | None = None
-    place: Place | None = None
+    timing: Timing | None = None
     """None for a frame that is decoded only for the sake of others."""
     hidden: bool = False
     skipped_bytes: int = 0
@@ -36,15 +37,14 @@ class Slot:
     after_loss: bool = False
     damaged: bool = False
 
+    def packet(self) -> av.Packet:
+        """Raises OSError if it is an image that cannot be read."""
+        if isinstance(self.data, av.Packet):
+            return self.data
+        packet = packet_of(self.data.read_bytes() or b"\0")
+        packet.is_keyframe = True  # or a PNG would be taken as a difference from the last
+        return packet
 
-Batch = list[Slot]
-"""Slots in the order of storage that fill an unbroken run of places. A key frame can only come first."""
 
-
-def packet_of(image: Path) -> av.Packet:
-    # Decoders read a little past the end, for which only a packet of FFmpeg's own making has room.
-    data = image.read_bytes() or b"\0"
-    packet = av.Packet(len(data))
-    packet.update(data)
-    packet.is_keyframe = True  # or a PNG would be taken as a difference from the last
-    return packet
+Batch = list[CodedFrame]
+"""Frames in the order of storage that are also shown as one run. A key frame can only come first."""
