@@ -1,12 +1,13 @@
 """What a user can tell the detector."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_origin
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
@@ -31,6 +32,12 @@ class StrictModel(BaseModel):
         if isinstance(value, bool) and not isinstance(result, bool):
             raise ValueError("input should be a number, not true or false")
         return result
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _words_in_any_case(cls, value: object, field: ValidationInfo) -> object:
+        is_word = get_origin(cls.model_fields[str(field.field_name)].annotation) is Literal
+        return value.strip().lower() if is_word and isinstance(value, str) else value
 
 
 class Zone(StrictModel):
