@@ -4,12 +4,15 @@ A clean encoder gives exactly equal pictures of a still scene too, so repeats al
 shows at its ends: steady noise or movement stops dead, and later the picture jumps ahead.
 """
 
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 _CHANGE = 4  # grey levels; encoding one picture again changes a thumbnail by less
+_KEY_FRAME_CHANGE = 12  # except at a key frame, which changes much of it a little
+_REFINEMENT = 2  # grey levels by which an encoder with bits to spare goes on improving a repeated picture
 _REGIONS = (6, 4)  # noise is the share of changed pixels in the median one of these
 _SOME_NOISE, _HEAVY_NOISE = 0.003, 0.15
 _MOSTLY = 0.6  # of the time
@@ -39,11 +42,15 @@ class FreezeDetector:
     """Whether something stopped dead, away from the edges, as the run began."""
     abrupt: bool = False
     """Whether the run began as only a freeze does."""
+    telling: bool = False
+    """Whether it stopped together with things far from it, or in a picture with heavy noise."""
     noise: float = 0.0
     noisy_share: float = 0.0
     noisy_for: float = 0.0
     activity: float = 0.0
     """The usual number of pixels that move in a step."""
+    peak: float = 0.0
+    """The most that did in the last second or so."""
     moving_for: float = 0.0
     still_for: float = 0.0
     movement: np.ndarray | None = None
@@ -61,7 +68,13 @@ class FreezeDetector:
         difference = cv2.absdiff(thumbnail, previous)
         movement = (difference > _CHANGE).view(np.uint8)
         moved, changed = cv2.countNonZero(movement), cv2.countNonZero(difference)
-        noise = _noise(thumbnail, previous, difference, changed)
+        largest = difference.max()
+        if largest <= _KEY_FRAME_CHANGE and (moved < _SMALLEST or (self.seconds and changed > 20 * moved)):
+            moved = 0
+        if not moved and not self.still_for:
+            self._judge_halt()
+        refining = self.telling and largest <= _REFINEMENT and not moved
+        noise = 0.0 if refining else _noise(thumbnail, previous, difference, changed)
         self.repeated = not moved
         self.identical_for = 0.0 if changed else self.identical_for + seconds
         self.noisy_for = self.noisy_for + seconds if noise > _SOME_NOISE else 0.0
@@ -73,16 +86,22 @@ class FreezeDetector:
             self.frozen, self.seconds, self.equal_seconds = False, 0.0, 0.0
         else:
             if not self.seconds:
-                self._judge_start()
+                self.halted &= self.still_for <= _SETTLING
+                self.telling &= self.halted
+                noisy = self.noisy_share > _MOSTLY and (self.halted or self.noise > _HEAVY_NOISE)
+                self.abrupt = self.telling or noisy
             self.seconds += seconds
             self.equal_seconds += 0.0 if changed else seconds
-            self.frozen |= self.identical_for >= _NEVER_SO_STILL or (
-                self.abrupt and self.equal_seconds >= max(_FROZEN_AFTER, self.seconds / 3)
-            )
+            mostly_equal = self.telling or self.equal_seconds >= self.seconds / 3
+            settled = self.identical_for >= _SETTLING and self.equal_seconds >= _FROZEN_AFTER and mostly_equal
+            self.frozen |= (self.abrupt and settled) or self.identical_for >= _NEVER_SO_STILL
 
         if moved:
-            self.moving_for = 0.0 if self.still_for or not seconds else self.moving_for + seconds
+            self.moving_for = self.moving_for + seconds if seconds and self.still_for < _SETTLING else 0.0
             self.movement, self.still_for = movement, 0.0
+            self.peak = max(moved, self.peak * math.exp(-seconds))
+            if moved > 4 * self.activity + 0.1 * movement.size:
+                self.noisy_share = 0.0  # the light has changed, and the noise may cease with the dark
         else:
             self.still_for += seconds
         if not self.frozen:
@@ -92,21 +111,19 @@ class FreezeDetector:
             self.activity += rate * (moved - self.activity)
         return skipped
 
-    def _judge_start(self) -> None:
-        noisy = self.noisy_share > _MOSTLY
-        self.halted, self.abrupt = False, noisy and self.noise > _HEAVY_NOISE
-        if self.movement is None or self.still_for > _SETTLING:
+    def _judge_halt(self) -> None:
+        """Nothing moves any more. Whoever leaves or comes to rest tapers off first."""
+        self.halted = self.telling = False
+        if self.movement is None or self.moving_for < 1 or cv2.countNonZero(self.movement) < 0.4 * self.peak:
             return
-        last, (height, width) = cv2.countNonZero(self.movement), self.movement.shape
-        if last > 4 * self.activity + 0.1 * height * width:  # a change of light, after which noise may cease
-            self.abrupt = False
-        elif self.moving_for >= 1 and last > 0.3 * self.activity:  # whoever leaves or stops, tapers off
-            x, y, w, h, area = cv2.connectedComponentsWithStats(self.movement)[2][1:].T
-            inside = (area >= _SMALLEST) & (x > 0) & (y > 0) & (x + w < width) & (y + h < height)
-            if inside.any():
-                span = max(np.ptp((x + w / 2)[inside]), np.ptp((y + h / 2)[inside]))
-                several = span > max(_APART * width, 3 * np.maximum(w, h)[inside].max())
-                self.halted, self.abrupt = True, bool(self.abrupt or noisy or several)
+        height, width = self.movement.shape
+        x, y, w, h, area = cv2.connectedComponentsWithStats(self.movement)[2][1:].T
+        inside = (area >= _SMALLEST) & (x > 0) & (y > 0) & (x + w < width) & (y + h < height)
+        if inside.any():
+            span = max(np.ptp((x + w / 2)[inside]), np.ptp((y + h / 2)[inside]))
+            self.halted = True
+            several = bool(span > max(_APART * width, 3 * np.maximum(w, h)[inside].max()))
+            self.telling = several or (self.noisy_share > _MOSTLY and self.noise > _HEAVY_NOISE)
 
     def _jumps(self, movement: np.ndarray, moved: int, noise: float) -> bool:
         if self.frozen:  # unless all that happens is that someone walks in
