@@ -73,6 +73,8 @@ def film(path, draw, seconds, form):
             cv2.imwrite(str(path / name), draw(time, form.size)[..., ::-1])
     elif form.suffix == "dav":
         path.write_bytes(_dahua(_encode_bare(draw, times, form), form))
+    elif form.container == "hxvs":
+        path.write_bytes(_hxvs(_encode_bare(draw, times, form), form))
     elif form.second_half:
         half = len(times) // 2
         _mux(path, draw, times[:half], form)
@@ -184,4 +186,14 @@ def _dahua(packets, form):
         kind, ticks = 0xFD if packet.is_keyframe else 0xFC, (60000 + round(1000 * number / form.fps)) % 65536
         header = struct.pack("<4sB3xIIIHBx", b"DHAV", kind, number, length, date, ticks, len(extra))
         chunks += [header, extra, bytes(packet), struct.pack("<4sI", b"dhav", length)]
+    return b"".join(chunks)
+
+
+def _hxvs(packets, form):
+    """As cheap cameras wrap a raw stream: a header before each frame, and sound in between."""
+    chunks = [struct.pack("<4sIII", b"HXVS" if form.codec == "libx264" else b"HXVT", *form.size, 0)]
+    for number, packet in enumerate(packets):
+        ticks = 70000 + round(1000 * number / form.fps)
+        chunks += [struct.pack("<4sIII", b"HXVF", packet.size, ticks, 2 - packet.is_keyframe), bytes(packet)]
+        chunks += [struct.pack("<4sIII", b"HXAF", 164, ticks, 0), b"\0\1\x50\0" + b"\xd5" * 160]
     return b"".join(chunks)

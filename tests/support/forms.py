@@ -24,6 +24,8 @@ FORMS = {
     "raw-h265": Form("h265", "libx265", container="hevc"),
     "dav": Form("dav", options=_NO_B),
     "dav-hevc": Form("dav", "libx265", options=_NO_B),
+    "hxvs": Form("264", options=_NO_B, container="hxvs"),
+    "hxvs-hevc": Form("265", "libx265", options=_NO_B, container="hxvs"),
     "jpeg-folder": Form("images-jpg"),
     "png-folder": Form("images-png"),
     # Codecs

@@ -97,13 +97,21 @@ def test_overwritten_bytes_cost_one_reported_stretch(filmed, name, how, tmp_path
 
 @pytest.mark.parametrize("name", [*DECLARE_THEIR_LENGTH, "mp4", "ts", "ps", "dav-hevc", *WITHOUT_TIMESTAMPS])
 def test_damage_anywhere_leaves_order_or_a_clear_refusal(filmed, name, tmp_path):
+    intact, sought = read(filmed(name))[0], 0
     for seed, how in enumerate(["cut", "zeros", "noise", "removal", "scatter", "scatter"]):
         copy = damaged_copy(filmed(name), tmp_path, how, seed, within=(0, 1))
         if result := read_or_refuse(copy):
-            for values in ([frame.time for frame in result[0]], [frame.number for frame in result[0]]):
+            frames, unread = result
+            assert frames
+            assert unread or how in {"cut", "removal", "scatter"} or len(frames) > len(intact) - 25, how
+            for values in ([frame.time for frame in frames], [frame.number for frame in frames]):
                 assert values == sorted(set(values))
             with Seeker(copy) as seeker:
-                assert all(8 <= frame.time <= 9 for frame in seeker.frames(8, 9))
+                for middle in frames[len(frames) // 3], frames[-2]:
+                    times = [frame.time for frame in seeker.frames(middle.time - 0.5, middle.time)]
+                    assert times and middle.time - 0.5 <= times[0] <= times[-1] == middle.time, how
+                    sought += 1
+    assert sought >= 4
 
 
 @pytest.mark.parametrize("name", ["mp4", "ts", "mkv", "avi-b-frames", "hevc"])
@@ -131,6 +139,18 @@ def test_a_recorder_s_own_header_is_not_damage(filmed, tmp_path):
     (tmp_path / "a.ts").write_bytes(b"recorder" * 5 + filmed("ts").read_bytes())
     frames, unread = read(tmp_path / "a.ts")
     assert (len(frames), unread) == (120, [])
+
+
+@pytest.mark.parametrize("filling", [b"\0", b"\xff"], ids=["zeros", "ones"])
+@pytest.mark.parametrize(
+    "name", ["ps", "ts", "hevc-ts", "dav", "raw-h264", "raw-h265", "mp4", "mkv", "avi", "hxvs"]
+)
+def test_padding_to_a_fixed_size_is_not_damage(filmed, name, filling, tmp_path):
+    padded = tmp_path / filmed(name).name
+    padded.write_bytes(filmed(name).read_bytes().ljust(3 << 20, filling))
+    frames, unread = read(padded)
+    assert (len(frames), unread) == (120, [])
+    assert fingerprints(frames) == fingerprints(read(filmed(name))[0])
 
 
 def test_a_long_blank_in_a_stream_keeps_later_times(tmp_path):

@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 
 from oddwatch.errors import OddwatchError
-from oddwatch.video.finding import find_sources, numbered_images
+from oddwatch.video.finding import find_sources
+from oddwatch.video.stills import files_of
 
 
 def make(folder, *names):
@@ -34,7 +37,7 @@ def test_inputs_keep_their_order_and_are_taken_once(tmp_path):
 def test_numbered_images_are_one_source(tmp_path):
     make(tmp_path, "a/img10.JPG", "a/img9.jpg", "a/img11.jpg", "a/mask.png", "a/map1.png", "b/only1.png")
     assert names(find_sources([tmp_path]).sources, tmp_path) == ["a"]
-    assert names(numbered_images(tmp_path / "a"), tmp_path / "a") == ["img9.jpg", "img10.JPG", "img11.jpg"]
+    assert names(files_of(tmp_path / "a"), tmp_path / "a") == ["img9.jpg", "img10.JPG", "img11.jpg"]
 
 
 def test_a_folder_of_thumbnails_among_clips_is_not_a_source(tmp_path):
@@ -43,6 +46,35 @@ def test_a_folder_of_thumbnails_among_clips_is_not_a_source(tmp_path):
     found = find_sources([tmp_path])
     assert names(found.sources, tmp_path) == ["CLIP/C0001.MP4", "CLIP/C0002.MP4"]
     assert len(found.skipped) == 4
+
+
+def test_ground_truth_masks_are_not_footage(tmp_path):
+    make(
+        tmp_path,
+        *(f"Test003{kind}/00{n}.{suffix}" for kind, suffix in (("", "tif"), ("_gt", "bmp")) for n in (1, 2)),
+    )
+    for inputs in ([tmp_path], sorted(tmp_path.iterdir())):
+        found = find_sources(inputs)
+        assert names(found.sources, tmp_path) == ["Test003"]
+        assert [(s.reason, s.unreadable) for s in found.skipped] == [("ground-truth masks", False)]
+
+
+def test_a_video_is_found_whatever_its_suffix(tmp_path, filmed):
+    clips = ["a.mp4.tmp", "b.m4s", "c", "d.dat", "e.mp4.part"]
+    for name in clips:
+        shutil.copy(filmed("mp4-fragmented"), tmp_path / name)
+    make(tmp_path, "index.dat", "unfinished.mp4.tmp")
+    found = find_sources([tmp_path])
+    assert names(found.sources, tmp_path) == [*clips, "unfinished.mp4.tmp"]  # reading it will say why not
+    assert [skipped.path.name for skipped in found.skipped] == ["index.dat"]
+
+
+def test_a_file_that_was_never_recorded_into_is_not_missed_footage(tmp_path):
+    (tmp_path / "blank.mp4").write_bytes(bytes(3 << 20))
+    (tmp_path / "blanked.mp4").write_bytes(bytes(2 << 20) + b"footage!" * (1 << 17))
+    found = find_sources([tmp_path])
+    assert names(found.sources, tmp_path) == ["blanked.mp4"]
+    assert [(s.path.name, s.unreadable) for s in found.skipped] == [("blank.mp4", False)]
 
 
 def test_results_of_scans_are_left_out(tmp_path):

@@ -54,6 +54,17 @@ def test_a_pause_in_the_recording_keeps_its_length_and_is_listed(filmed, tmp_pat
     assert (frames[60].number, frames[60].time) == (60, pytest.approx(6 + pause))
 
 
+def test_a_jump_of_years_is_a_clock_that_was_set(filmed, tmp_path):
+    def restamp(pts, dts):
+        return pts + 1e9 * (pts > 5.95), dts + 1e9 * (dts > 5.95)
+
+    path = remux(filmed("mp4"), tmp_path / "set.mkv", restamp)
+    frames, [stretch] = read(path)
+    assert (stretch.start, stretch.end, stretch.damage) == (pytest.approx(6), pytest.approx(6), False)
+    assert (len(frames), frames[-1].time) == (120, pytest.approx(11.9))
+    assert probe(path).duration == pytest.approx(12)
+
+
 def test_frames_trimmed_by_an_edit_list_are_not_counted(filmed, tmp_path):
     whole, _ = read(filmed("mp4"))
     frames, unread = read(remux(filmed("mp4"), tmp_path / "trimmed.mp4", lambda p, d: (p - 0.7, d - 0.7)))

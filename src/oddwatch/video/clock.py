@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from oddwatch.video.coded import Batch, CodedFrame, Timing
 from oddwatch.video.frame import Unread
 
+LONGEST_PAUSE = 86400.0
+"""Seconds. A longer jump inside one file is a clock that was set, in any format."""
 _REORDER_DEPTH = 16  # the most frames that a codec may hold back
 _LONGEST_BATCH = 600
 _LONGEST_KEPT_JUMP = 10.0  # seconds, in formats whose clock may be reset; FFmpeg draws the line there too
@@ -118,5 +120,5 @@ class Clock:
         return max(time, self.time + _NUDGE), None
 
     def _is_reset(self, step: float, usual: float) -> bool:
-        far = step > max(_LONGEST_KEPT_JUMP, 4 * usual)
-        return far and self.resets and self._skipped_bytes < _SKIP_THAT_TAKES_TIME
+        explained = not self.resets or self._skipped_bytes >= _SKIP_THAT_TAKES_TIME
+        return step > max(LONGEST_PAUSE if explained else _LONGEST_KEPT_JUMP, 4 * usual)

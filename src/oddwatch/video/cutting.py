@@ -12,6 +12,7 @@ from av.container import InputContainer
 from oddwatch.errors import OddwatchError
 from oddwatch.video.file_track import FileTrack
 from oddwatch.video.opening import format_name, open_video
+from oddwatch.video.stills import is_stills
 
 # A cut stays in its source's kind of container if that can be written. Matroska takes nearly all else.
 _SUFFIXES = {"avi": ".avi", "mpegts": ".ts", "mpeg": ".mpg", "h264": ".h264", "hevc": ".hevc", "asf": ".asf"}
@@ -19,13 +20,13 @@ _SOUND_LEAD = 1_000_000  # bytes by which sound may be stored ahead of its pictu
 
 
 class Cutter:
-    """An open file; keep it for all cuts from that file. `fps` is as it was for reading."""
+    """An open file; keep it for all cuts from that file. `fps` and `track` are as for reading."""
 
-    def __init__(self, path: Path, fps: float | None = None) -> None:
-        if path.is_dir():
+    def __init__(self, path: Path, fps: float | None = None, track: int | None = None) -> None:
+        if is_stills(path):
             raise OddwatchError(f"{path}: a folder of images has no video to cut")
         self._path = path
-        self._track = FileTrack(path, fps, seekable=True)
+        self._track = FileTrack(path, fps, track, seekable=True)
 
     def close(self) -> None:
         self._track.close()

@@ -10,10 +10,10 @@ from av.stream import Discard
 from av.video.stream import VideoStream
 
 from oddwatch.video.coded import CodedFrame
-from oddwatch.video.opening import format_name
+from oddwatch.video.opening import format_name, is_padded
 
 # Formats that stamp frames in the order of storage, whatever the order in which they are shown.
-_STAMPED_AS_STORED = {"avi", "mpeg", "dhav", "asf"}
+_STAMPED_AS_STORED = {"avi", "mpeg", "dhav", "hxvs", "asf"}
 # Bytes that an intact file of each format may have between one packet and the next.
 _PADDING = {"matroska": 256, "flv": 256, "dhav": 256, "mpeg": 4096, "mpegts": 65536}
 _TRANSPORT_PACKET_LENGTHS = (188, 192, 204)
@@ -54,7 +54,9 @@ class Demuxer:
     def _ends_inside_a_packet(self) -> bool:
         size = self._container.size or 0
         spans = (size, size - self._latest_position)  # a recorder may put a header of its own in front
-        return self.format == "mpegts" and all(span % n for span in spans for n in _TRANSPORT_PACKET_LENGTHS)
+        if self.format != "mpegts" or is_padded(self._container):
+            return False
+        return all(span % n for span in spans for n in _TRANSPORT_PACKET_LENGTHS)
 
     def _unchecked_frames(self) -> Iterator[CodedFrame]:
         padding, index = _PADDING.get(self.format), self._stream.index

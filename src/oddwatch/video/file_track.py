@@ -9,18 +9,19 @@ from pathlib import Path
 
 import av
 
-from oddwatch.video.clock import Clock, batches
+from oddwatch.video.clock import LONGEST_PAUSE, Clock, batches
 from oddwatch.video.coded import Batch, CodedFrame
 from oddwatch.video.demuxing import Demuxer
 from oddwatch.video.frame import Unread
-from oddwatch.video.opening import declared_end, open_video, start_time
+from oddwatch.video.opening import declared_end, open_video, start_time, video_tracks
 from oddwatch.video.track import Track
 
 _HEAD = 32  # frames from which the rate is measured
 _FALLBACK_RATE = 25
-_RESETTING = {"mpegts", "mpeg", "dhav"}
+_RESETTING = {"mpegts", "mpeg", "dhav", "hxvs"}
 _INDEXED = {"mov", "avi"}
 _SEEK_POINT_SPACING = 2.0  # seconds
+_SMALLEST_FRAME = 100  # bytes, on average
 _SLACK_BYTES = 16384  # what an intact stream may have before its first packet or after its last
 _SLACK_SECONDS = 0.5  # by how much an intact file may fall short of its header
 
@@ -36,8 +37,10 @@ class _SeekPoint:
 
 
 class FileTrack(Track):
-    def __init__(self, path: Path, fps: float | None, seekable: bool = False) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path, fps: float | None, track: int | None = None, seekable: bool = False
+    ) -> None:
+        self.path, self._number = path, track
         self._seek_points: list[_SeekPoint] | None = [] if seekable else None
         coded_frames = self._open()
         self.codec = self.stream.codec_context
@@ -71,12 +74,22 @@ class FileTrack(Track):
 
     def estimate_duration(self) -> float:
         end = declared_end(self._container, self.stream)
-        if end and self.clock.tick and not self.clock.resets and end > self._first_second:
-            return end - self._first_second
+        length = (end or 0) - self._first_second
+        if end and self.clock.tick and not self.clock.resets and length > 0 and not self._holds_jump(length):
+            return length
         for _ in self.peek():
             pass
         read = self._demuxer.last_byte / (self._container.size or 1)
         return self.clock.end if self._ended or not read else self.clock.end / read
+
+    def _holds_jump(self, length: float) -> bool:
+        """Whether so many seconds are far more than the file has room for."""
+        most_frames = self.stream.frames or (self._container.size or 0) / _SMALLEST_FRAME
+        return length > LONGEST_PAUSE + most_frames * self.clock.step
+
+    def passed_over(self) -> list[Unread]:
+        others = [] if self._number else video_tracks(self.path, self._container)[1:]
+        return [Unread(0, 0, f"video track {t.number} was not read", damage=not t.stills) for t in others]
 
     def missing_start(self) -> Unread | None:
         skipped = self._demuxer.first_byte or 0
@@ -93,7 +106,7 @@ class FileTrack(Track):
     def missing_end(self) -> Unread | None:
         end, promised = self.clock.end, declared_end(self._container, self.stream)
         short = promised - self._demuxer.last_second if promised else 0
-        if _SLACK_SECONDS + self.clock.step < short < float("inf"):
+        if _SLACK_SECONDS + self.clock.step < short < float("inf") and not self._holds_jump(short):
             return Unread(end, round(end + short, 6), "the file ends before the length that its header gives")
         left = (self._container.size or 0) - self._demuxer.last_byte
         if self.clock.resets and left > _SLACK_BYTES:
@@ -101,7 +114,7 @@ class FileTrack(Track):
         return None
 
     def _open(self) -> Iterator[CodedFrame]:
-        self._container, self.stream = open_video(self.path)
+        self._container, self.stream = open_video(self.path, self._number)
         self._tick = float(self.stream.time_base or 0)
         self._demuxer = Demuxer(self._container, self.stream)
         return self._demuxer.frames()

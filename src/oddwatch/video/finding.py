@@ -1,34 +1,32 @@
-"""Turns the files and folders that a user names into sources, in the order they are to be watched."""
+"""Finds the footage among the files and folders that a user names."""
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from natsort import natsort_keygen, ns
-
 from oddwatch.errors import OddwatchError
+from oddwatch.video.listing import visible_entries
+from oddwatch.video.opening import list_tracks
+from oddwatch.video.padding import is_blank
+from oddwatch.video.stills import IMAGE_CODECS, Sequence, files_of, stills_in
 
+# A file with one of these is footage, and an error if it cannot be read. Any other is taken if it opens.
 _VIDEO_SUFFIXES = re.compile(
-    r"\.(mp4|m4v|mov|qt|3gp|3g2|mkv|webm|avi|divx|ts|mts|m2ts|m2t|ps|mpe?g|m[12]v|vob|mod|tod|h?26[45]|avc|hevc"
-    r"|dav|asf|wmv|flv|f4v|ogv|mxf|dv|mjpe?g|ivf|y4m|nut)",
+    r"\.(mp4|m4[vs]|mov|qt|3gp|3g2|mkv|webm|avi|divx|ts|mts|m2ts|m2t|ps|mpe?g|m[12]v|vob|mod|tod|h?26[45]|avc"
+    r"|hevc|dav|asf|wmv|flv|f4v|ogv|mxf|dv|mjpe?g|ivf|y4m|nut)([._](te?mp|part|partial|download))?_?$",
     re.IGNORECASE,
 )
-IMAGE_CODECS = {".jpg": "mjpeg", ".jpeg": "mjpeg", ".tif": "tiff"} | {
-    f".{name}": name for name in ("png", "tiff", "bmp", "webp", "pgm", "ppm")
-}
-_RUN_FOLDER_FILES = {"events.json", "scores.csv"}
-_SYSTEM_FOLDERS = {"@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information", "__MACOSX"}
+_PREVIEW_SUFFIXES = {".lrv", ".lrf", ".thm"}
+_MASKS = re.compile(r"(.+)_gt", re.IGNORECASE)
 _THUMBNAILS_PER_CLIP = 4
-_NUMBER = re.compile(r"\d+")
-_natural = natsort_keygen(alg=ns.IGNORECASE | ns.PATH)
+_NOT_VIDEO = "not a video file"
 
 
 @dataclass(frozen=True)
 class Skipped:
-    """Something inside a named folder that is not a source."""
+    """Something among the inputs that is not a source."""
 
     path: Path
     reason: str
@@ -37,96 +35,160 @@ class Skipped:
 
 
 @dataclass
-class Found:
+class Footage:
     sources: list[Path] = field(default_factory=list)
-    """Video files and folders of numbered images, each spelled from the input that led to it."""
+    """Video files, folders of numbered images and the first images of bursts, spelled from their inputs."""
     skipped: list[Skipped] = field(default_factory=list)
+    stills: dict[Path, Sequence] = field(default_factory=dict)
+    inputs: dict[Path, int] = field(default_factory=dict)
+    """For each source, which input led to it."""
 
 
-def find_sources(inputs: Iterable[str | Path], exclude: Path | None = None) -> Found:
-    """Inputs keep their order; a folder's tree is taken in natural order, without the folder `exclude`.
+def find_sources(inputs: Iterable[str | Path], exclude: Path | None = None, bursts: bool = True) -> Footage:
+    """Inputs keep their order, and a folder's tree is taken in natural order. Nothing is taken twice.
 
-    A named file is a source whatever its suffix. Anything reached twice is taken once.
+    Args:
+        inputs: Files and folders. A named file is a source whatever it holds.
+        exclude: A folder to leave out.
+        bursts: Whether images that tell their time are parted into bursts.
     """
-    found = Found()
-    seen = {_identity(exclude)} if exclude and exclude.exists() else set()
-    for given in inputs:
+    search = _Search(bursts, {_identity(exclude)} if exclude and exclude.exists() else set())
+    for number, given in enumerate(inputs):
         path = Path(given)
         if "://" in str(given) and not os.path.lexists(path):
             raise OddwatchError("a network address is not a file: use `oddwatch watch` for cameras")
+        before = len(search.found.sources)
         try:
-            if path.is_dir():
-                _search_tree(path, found, seen)
-            elif _is_new(path, seen):
-                found.sources.append(path)
+            search.take_named(path)
         except OSError as error:
             raise OddwatchError(f"{path}: {error.strerror}") from None
-    if not found.sources:
-        raise OddwatchError("no video files or numbered images were found in the folders given")
-    return found
-
-
-def numbered_images(folder: Path) -> list[Path]:
-    """The images of `folder` that make a sequence, in order."""
-    return _sequence([folder / entry.name for entry in visible_entries(folder) if not entry.is_dir()])
-
-
-def _search_tree(root: Path, found: Found, seen: set[object]) -> None:
-    """Images in a tree that also has clips are their thumbnails or snapshots, unless there are many more."""
-    tree = Found()
-    _search(root, tree, seen, named=True)
-    folders = [source for source in tree.sources if source.is_dir()]
-    clips = len(tree.sources) - len(folders)
-    for folder in folders if clips else ():
-        if len(images := numbered_images(folder)) <= _THUMBNAILS_PER_CLIP * clips:
-            tree.sources.remove(folder)
-            tree.skipped += [Skipped(image, "not a video file") for image in images]
-    found.sources += tree.sources
-    found.skipped += tree.skipped
-
-
-def _search(folder: Path, found: Found, seen: set[object], named: bool = False) -> None:
-    if not _is_new(folder, seen):
-        return
-    entries = {folder / entry.name: entry.is_dir() for entry in visible_entries(folder)}
-    if {path.name for path in entries} >= _RUN_FOLDER_FILES and not named:
-        found.skipped.append(Skipped(folder, "the results of another scan"))
-        return
-    files = [path for path, is_folder in entries.items() if not is_folder]
-    images = set() if any(map(is_video, files)) else set(_sequence(files))
-    if images:
-        found.sources.append(folder)
-    for path, is_folder in entries.items():
-        try:
-            if is_folder:
-                _search(path, found, seen)
-            elif is_video(path):
-                found.sources += [path] if _is_new(path, seen) else []
-            elif path not in images:
-                found.skipped.append(Skipped(path, "not a video file"))
-        except OSError as error:
-            found.skipped.append(Skipped(path, str(error.strerror), unreadable=True))
-
-
-def visible_entries(folder: Path) -> list[os.DirEntry[str]]:
-    with os.scandir(folder) as entries:
-        shown = [e for e in entries if not e.name.startswith(".") and e.name not in _SYSTEM_FOLDERS]
-    return sorted(shown, key=lambda entry: (_natural(entry.name), entry.name))
-
-
-def _sequence(files: list[Path]) -> list[Path]:
-    """The largest family of images whose names differ only in their numbers."""
-    families = {
-        path: _NUMBER.sub("0", path.name.lower())
-        for path in files
-        if path.suffix.lower() in IMAGE_CODECS and _NUMBER.search(path.stem)
-    }
-    largest, count = next(iter(Counter(families.values()).most_common(1)), ("", 0))
-    return [path for path, family in families.items() if family == largest] if count > 1 else []
+        search.found.inputs |= dict.fromkeys(search.found.sources[before:], number)
+    if not search.found.sources:
+        causes = [f" ({item.path}: {item.reason})" for item in search.found.skipped if item.unreadable]
+        raise OddwatchError(
+            f"no video files or numbered images were found in the folders given{''.join(causes[:1])}"
+        )
+    return search.found
 
 
 def is_video(path: Path) -> bool:
-    return bool(_VIDEO_SUFFIXES.fullmatch(path.suffix))
+    """Whether its name says so."""
+    return bool(_VIDEO_SUFFIXES.search(path.name))
+
+
+@dataclass
+class _Search:
+    bursts: bool
+    seen: set[object]
+    found: Footage = field(default_factory=Footage)
+
+    def take_named(self, path: Path) -> None:
+        if path.is_dir():
+            self._take_tree(path)
+            return
+        path.stat()
+        if self.bursts and path.suffix.lower() in IMAGE_CODECS:
+            stills = stills_in(path.parent)
+            burst = stills.burst_of.get(path.name)
+            if not burst and stills.sequence.times and path in stills.sequence.files:
+                burst = stills.sequence
+            if burst:
+                self._take(path := burst.files[0], burst)
+                return
+        self._take(path)
+
+    def _take_tree(self, root: Path) -> None:
+        """Images in a tree that also has clips are their thumbnails, unless there are many more.
+
+        Bursts that a camera has dated itself are footage in any case.
+        """
+        found, before = self.found, len(self.found.sources)
+        self._take_folder(root, named=True)
+        tree = found.sources[before:]
+        clips = sum(source not in found.stills for source in tree)
+        images: dict[Path, int] = {}
+        for source in tree:
+            for file in found.stills[source].files if source in found.stills else ():
+                images[file.parent] = images.get(file.parent, 0) + 1
+        del found.sources[before:]
+        for source in tree:
+            sequence = found.stills.get(source)
+            if (
+                sequence is None
+                or (sequence.time_from == "EXIF" and len(sequence.files) > 1)
+                or images[sequence.files[0].parent] > _THUMBNAILS_PER_CLIP * clips
+            ):
+                found.sources.append(source)
+            else:
+                found.skipped += [Skipped(image, _NOT_VIDEO) for image in found.stills.pop(source).files]
+
+    def _take_folder(self, folder: Path, named: bool = False) -> None:
+        if not self._is_new(folder):
+            return
+        entries = {folder / entry.name: entry.is_dir() for entry in visible_entries(folder)}
+        if not named and is_output_folder(folder):
+            self.found.skipped.append(Skipped(folder, "the results of another scan"))
+            return
+        if (masked := _MASKS.fullmatch(folder.name)) and folder.with_name(masked[1]).exists():
+            self.found.skipped.append(Skipped(folder, "ground-truth masks"))
+            return
+        sequences = self._sequences(folder, [path for path, is_folder in entries.items() if not is_folder])
+        images = {file for sequence in sequences.values() for file in sequence.files}
+        if folder in sequences:
+            self.found.sources.append(folder)
+            self.found.stills[folder] = sequences[folder]
+        for path, is_folder in entries.items():
+            try:
+                if is_folder:
+                    self._take_folder(path)
+                elif path in sequences:
+                    self._take(path, sequences[path])
+                elif path in images:
+                    continue
+                elif reason := _why_not_footage(path):
+                    self.found.skipped.append(Skipped(path, reason))
+                else:
+                    self._take(path)
+            except OSError as error:
+                self.found.skipped.append(Skipped(path, str(error.strerror), unreadable=True))
+
+    def _sequences(self, folder: Path, files: list[Path]) -> dict[Path, Sequence]:
+        """The sources that the folder's images make, by their paths."""
+        if not any(file.suffix.lower() in IMAGE_CODECS for file in files):
+            return {}
+        stills, has_clips = stills_in(folder), any(map(is_video, files))
+        if self.bursts and stills.bursts:
+            sequences = {burst.files[0]: burst for burst in stills.bursts}
+            whole = stills.sequence  # of another family, which tells no time
+            sequences |= {folder: whole} if whole.files and whole.files[0].name not in stills.burst_of else {}
+        else:
+            sequences = {folder: stills.sequence} if stills.sequence.files else {}
+        return {
+            path: found for path, found in sequences.items() if found.time_from == "EXIF" or not has_clips
+        }
+
+    def _take(self, path: Path, sequence: Sequence | None = None) -> None:
+        if self._is_new(path):
+            self.found.sources.append(path)
+            self.found.stills |= {path: sequence} if sequence else {}
+
+    def _is_new(self, path: Path) -> bool:
+        identity = _identity(path)
+        new = identity not in self.seen
+        self.seen.add(identity)
+        return new
+
+
+def is_output_folder(folder: Path) -> bool:
+    return (folder / ".batch").exists() or all((folder / n).exists() for n in ("events.json", "scores.csv"))
+
+
+def _why_not_footage(path: Path) -> str | None:
+    if path.suffix.lower() in _PREVIEW_SUFFIXES:
+        return "a camera's preview of another file"
+    if not is_video(path):
+        return None if path.suffix.lower() not in IMAGE_CODECS and list_tracks(path) else _NOT_VIDEO
+    return "blank: nothing has been recorded into it yet" if path.is_file() and is_blank(path) else None
 
 
 def _identity(path: Path) -> object:
@@ -134,8 +196,5 @@ def _identity(path: Path) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
-def _is_new(path: Path, seen: set[object]) -> bool:
-    identity = _identity(path)
-    new = identity not in seen
-    seen.add(identity)
-    return new
+Found = Footage
+numbered_images = files_of

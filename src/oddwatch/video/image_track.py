@@ -1,5 +1,8 @@
-"""A folder of numbered images as a track. An image is read from disk only if it is decoded."""
+"""A sequence of images as a track. An image is read from disk only if it is decoded."""
 
+import bisect
+import itertools
+import statistics
 from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
@@ -9,9 +12,9 @@ from av.video.codeccontext import VideoCodecContext
 
 from oddwatch.errors import OddwatchError
 from oddwatch.video.clock import Clock
-from oddwatch.video.coded import Batch, CodedFrame
-from oddwatch.video.finding import IMAGE_CODECS, numbered_images
+from oddwatch.video.coded import Batch, CodedFrame, Timing
 from oddwatch.video.frame import MOST_PIXELS, check_size
+from oddwatch.video.stills import IMAGE_CODECS, Sequence
 from oddwatch.video.track import Track
 
 DEFAULT_RATE = 10  # slow enough that every image is analysed
@@ -19,21 +22,22 @@ _TRIES = 10  # images in which to look for an intact one
 
 
 class ImageTrack(Track):
-    def __init__(self, path: Path, fps: float | None) -> None:
-        self.path = path
-        try:
-            self._images = numbered_images(path)
-        except OSError as error:
-            raise OddwatchError(f"{path}: {error.strerror}") from None
+    def __init__(self, path: Path, sequence: Sequence, fps: float | None) -> None:
+        self.path, self.start, self._images = path, sequence.start, sequence.files
         if not self._images:
             raise OddwatchError(f"{path}: it holds no numbered images")
-        self._step = 1 / (fps or DEFAULT_RATE)
-        self.codec = self._new_decoder()
+        if sequence.times and not fps:
+            self._times = sequence.times
+            self._step = statistics.median([b - a for a, b in itertools.pairwise(self._times)] or [1.0])
+        else:
+            self._step = 1 / (fps or DEFAULT_RATE)
+            self._times = [round(number * self._step, 6) for number in range(len(self._images))]
+        self.codec = self._new_codec()
         self.codec.width, self.codec.height = self._first_size()
         self.jump_towards(0, back=True)
 
     def jump_towards(self, time: float, back: bool) -> bool:
-        number = int(min(max(time / self._step - 1, 0), len(self._images) - 1))
+        number = max(bisect.bisect(self._times, time) - 2, 0)
         if not back and number <= self.clock.number:
             return False
         self.clock = Clock(None, self._step, number=number)
@@ -41,25 +45,23 @@ class ImageTrack(Track):
         return True
 
     def estimate_duration(self) -> float:
-        return len(self._images) * self._step
+        return round(self._times[-1] + self._step, 6)
 
     def _timed(self, first: int) -> Iterator[Batch]:
         for number in range(first, len(self._images)):
-            batch = [CodedFrame(self._images[number], number, key=True)]
-            self.clock.assign(batch)
-            yield batch
+            self.clock.number, self.clock.time = number + 1, self._times[number]
+            yield [CodedFrame(self._images[number], number, True, timing=Timing(number, self._times[number]))]
 
-    def _new_decoder(self) -> VideoCodecContext:
-        return cast(
-            VideoCodecContext, av.CodecContext.create(IMAGE_CODECS[self._images[0].suffix.lower()], "r")
-        )
+    def _new_codec(self) -> VideoCodecContext:
+        name = IMAGE_CODECS[self._images[0].suffix.lower()]
+        return cast(VideoCodecContext, av.CodecContext.create(name, "r"))
 
     def _first_size(self) -> tuple[int, int]:
-        decoder = self._new_decoder()
-        decoder.options = {"max_pixels": str(2 * MOST_PIXELS)}
+        codec = self._new_codec()
+        codec.options = {"max_pixels": str(2 * MOST_PIXELS)}
         for image in self._images[:_TRIES]:
             try:
-                pictures = decoder.decode(CodedFrame(image, 0, key=True).packet())
+                pictures = codec.decode(CodedFrame(image, 0, key=True).packet())
             except (av.FFmpegError, OSError):
                 continue
             for picture in pictures:

@@ -24,23 +24,29 @@ class Probe:
     size: tuple[int, int]
     fps: float
     start: datetime | None
-    """The time of day of the first frame."""
+    """The time of day of the first frame by the file's own tags. `Source.start` knows its name too."""
 
 
-def probe(path: Path, fps: float | None = None) -> Probe:
+def probe(path: Path, fps: float | None = None, track: int | None = None) -> Probe:
     """Raises OddwatchError if the source cannot be opened."""
-    with Reader(path, fps) as reader:
+    with Reader(path, fps, track=track) as reader:
         return reader.probe()
 
 
 class Reader(OpenSource):
-    """An open source, to be read once. `fps` replaces its timestamps. Raises OddwatchError if unreadable.
+    """An open source, to be read once. Raises OddwatchError if it cannot be opened.
 
-    `longest_side` promises that no larger picture will be asked of the frames, which allows short cuts.
+    Args:
+        path: A video, a folder of numbered images, or the first image of a burst.
+        fps: A frame rate that replaces its timestamps.
+        longest_side: A promise that no larger picture will be asked of the frames, which allows short cuts.
+        track: Which video track, from 1. By default the main one, and any other is reported as unread.
     """
 
-    def __init__(self, path: Path, fps: float | None = None, longest_side: int | None = None) -> None:
-        super().__init__(path, fps)
+    def __init__(
+        self, path: Path, fps: float | None = None, longest_side: int | None = None, track: int | None = None
+    ) -> None:
+        super().__init__(path, fps, track)
         self._player = Player(self._track, longest_side)
         self._probe: Probe | None = None
 
@@ -54,10 +60,14 @@ class Reader(OpenSource):
         """Seconds passed so far."""
         return self._track.clock.end
 
+    def first_frame(self) -> Frame | None:
+        """The first key frame that decodes. To be called before `read`, if at all."""
+        return self._player.first_frame()
+
     def probe(self) -> Probe:
         """To be called first before `read`, if at all."""
         if self._probe is None:
-            frame, track = self._player.first_frame(), self._track
+            frame, track = self.first_frame(), self._track
             size = frame.size if frame else (track.codec.width, track.codec.height)
             if not all(size):
                 raise self._no_pictures()
@@ -84,7 +94,7 @@ class Reader(OpenSource):
         if track.codec.name in UNCHECKED_CODECS:
             frames = mark_artefacts(frames)
         # A stretch belongs to the frame after it, which tells whether it was reported before a resume.
-        stretches = [] if first_frame else [track.missing_start()]
+        stretches = [] if first_frame else [*track.passed_over(), track.missing_start()]
         intact = False
         for item in intact_frames(frames, track):
             if isinstance(item, Unread):

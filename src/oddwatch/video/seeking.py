@@ -11,14 +11,14 @@ from oddwatch.video.source import OpenSource
 
 
 class Seeker(OpenSource):
-    """An open source; keep it for all requests to that source. `fps` is as it was for reading.
+    """An open source; keep it for all requests to that source. `fps` and `track` are as for reading.
 
     A frame's number and time depend on the timestamps before it, so the first request for a late stretch
     passes over those packets, without decoding them. After that, any earlier stretch is reached by a seek.
     """
 
-    def __init__(self, path: Path, fps: float | None = None) -> None:
-        super().__init__(path, fps, seekable=True)
+    def __init__(self, path: Path, fps: float | None = None, track: int | None = None) -> None:
+        super().__init__(path, fps, track, seekable=True)
         self._player = Player(self._track, threaded=False)  # threads would run on past each stretch
         self._playing: Iterator[Decoded] | None = None
         self._current: Decoded | None = None

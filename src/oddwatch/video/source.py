@@ -1,16 +1,22 @@
-"""A video file or a folder of images, open until it is closed."""
+"""A video file or a sequence of images, open until it is closed."""
 
 from pathlib import Path
 from typing import Self
 
+from oddwatch.errors import OddwatchError
 from oddwatch.video.file_track import FileTrack
 from oddwatch.video.image_track import ImageTrack
+from oddwatch.video.stills import sequence_at
 
 
 class OpenSource:
-    def __init__(self, path: Path, fps: float | None, seekable: bool = False) -> None:
+    def __init__(self, path: Path, fps: float | None, track: int | None, seekable: bool = False) -> None:
         self.path = path
-        self._track = ImageTrack(path, fps) if path.is_dir() else FileTrack(path, fps, seekable)
+        try:
+            sequence = sequence_at(path)
+        except OSError as error:
+            raise OddwatchError(f"{path}: {error.strerror}") from None
+        self._track = ImageTrack(path, sequence, fps) if sequence else FileTrack(path, fps, track, seekable)
 
     def __enter__(self) -> Self:
         return self

@@ -76,6 +76,10 @@ class Track(ABC):
     @abstractmethod
     def estimate_duration(self) -> float: ...
 
+    def passed_over(self) -> list[Unread]:
+        """The file's other video tracks, unless this one was asked for."""
+        return []
+
     def missing_start(self) -> Unread | None:
         return None
 
