@@ -34,6 +34,8 @@ class SourceFile:
     """None if it is gone, or is no longer what was scanned."""
     duration: float
     start: datetime | None = None
+    track: int | None = None
+    """Which of the file's video tracks it is, if it has several."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def label_subjects(
         fps: The frame rate that replaced the sources' timestamps in the scan, if any.
     """
     oddness, falls, stretches = _read_results(results)
-    readable = {name: source.path for name, source in sources.items() if source.path}
+    readable = {name: source for name, source in sources.items() if source.path}
     costs, chosen = {}, set()
     for subject in subjects():
         if any(part.track and part.source in readable for part in subject.parts):
@@ -149,9 +151,9 @@ def _flattest_rest(points: list[_Look]) -> _Look | None:
 class _Labeller:
     """Takes a few subjects at a time on each thread, in one forward pass over their frames."""
 
-    def __init__(self, looker: Looker, paths: Mapping[str, Path], fps: float | None) -> None:
-        self._looker, self._paths, self._fps = looker, paths, fps
-        self._order = {name: place for place, name in enumerate(paths)}
+    def __init__(self, looker: Looker, sources: Mapping[str, SourceFile], fps: float | None) -> None:
+        self._looker, self._sources, self._fps = looker, sources, fps
+        self._order = {name: place for place, name in enumerate(sources)}
         self._open: dict[int, tuple[str, Seeker]] = {}  # by thread
 
     def run(self, plans: Iterator[list[_Look]]) -> Iterator[tuple[int, Label | None]]:
@@ -191,7 +193,9 @@ class _Labeller:
             self._open.pop(thread)[1].close()
         try:
             if thread not in self._open:
-                self._open[thread] = look.source, Seeker(self._paths[look.source], self._fps)
+                source = self._sources[look.source]
+                assert source.path
+                self._open[thread] = look.source, Seeker(source.path, self._fps, track=source.track)
             return self._open[thread][1].frame_at(look.time - _EARLY)
         except OddwatchError:
             return None  # a recorder may delete a file at any time, and its events stand without labels
