@@ -3,9 +3,16 @@
 Any part of an address can be a secret (some cameras take the password in the path), so none is ever shown.
 """
 
+import ipaddress
 import os
 import re
-from urllib.parse import quote
+from collections.abc import Callable
+from urllib.parse import quote, urlsplit
+
+from pydantic import AfterValidator, SecretStr
+
+DEFAULT_PORT = 8765
+"""Of the page."""
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _LOGIN_START = re.compile(r"[^/?#:]*[:@]")
@@ -60,6 +67,33 @@ def scheme_of(address: str) -> str | None:
     """None for a path."""
     match = re.match(r"([a-zA-Z][a-zA-Z0-9+]*)://", address)
     return match[1].lower() if match else None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def checked_url(address: str, schemes: tuple[str, ...]) -> str:
+    """The URL to open. Raises ValueError unless it has a host and one of these schemes."""
+    url = resolve(address)
+    scheme = scheme_of(url)
+    if scheme is None or scheme not in schemes:
+        raise ValueError(f"the address must start with one of {', '.join(s + '://' for s in schemes)}")
+    try:
+        host, _ = urlsplit(url).hostname, urlsplit(url).port
+    except ValueError:  # its text quotes the address
+        host = None
+    if not host:
+        raise ValueError(f"the address must have the form {scheme}://user:password@host:port/path")
+    return scheme + url[len(scheme) :]
+
+
+def secret(change: Callable[[str], str]) -> AfterValidator:
+    """A validator that passes a secret setting through `change`."""
+    return AfterValidator(lambda value: SecretStr(change(value.get_secret_value())))
 
 
 def _escape(text: str) -> str:

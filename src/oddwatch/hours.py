@@ -72,6 +72,14 @@ class Hours:
         )
 
 
+def parse_time(text: str) -> time:
+    """A time of day such as `18:00` or `6 pm`. Raises ValueError."""
+    match = re.fullmatch(_TIME, text.strip().lower())
+    if not match:
+        raise ValueError('write a time of day like "18:00"')
+    return time(*divmod(_minutes(*match.group(1, 2, 3)) % _WHOLE_DAY, 60))
+
+
 def _minutes(hour: str, minute: str | None, half: str | None) -> int:
     hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
     minutes = hours * 60 + int(minute or 0)

@@ -5,6 +5,8 @@ would miss other spellings of them, so no text from those libraries is shown at 
 """
 
 import logging
+import sqlite3
+import ssl
 import sys
 import threading
 import traceback
@@ -13,6 +15,8 @@ from oddwatch.errors import OddwatchError
 
 log = logging.getLogger("oddwatch")
 
+_OTHER_NAME = {62, 64}  # OpenSSL's codes for a host name or an IP address that the certificate lacks
+
 
 def cause(error: BaseException) -> str:
     """What went wrong, in words that hold no part of an address."""
@@ -20,10 +24,22 @@ def cause(error: BaseException) -> str:
         return str(error)
     beneath: BaseException | None = error
     while beneath:
-        if reason := getattr(beneath, "strerror", None) or getattr(beneath, "sqlite_errorname", None):
+        if isinstance(beneath, ssl.SSLError):
+            return _tls_cause(beneath)
+        if isinstance(beneath, sqlite3.Error):
+            return str(beneath)
+        if reason := getattr(beneath, "strerror", None):
             return str(reason)
         beneath = beneath.__cause__ or beneath.__context__
     return type(error).__name__
+
+
+def _tls_cause(error: ssl.SSLError) -> str:
+    if not isinstance(error, ssl.SSLCertVerificationError):
+        return f"TLS failed ({(error.reason or 'no reason given').lower().replace('_', ' ')})"
+    if error.verify_code in _OTHER_NAME:  # OpenSSL's own words would quote the host
+        return "its TLS certificate is for another name: use that in the address, or set verify_tls = false"
+    return f"its TLS certificate is not trusted ({error.verify_message}): set ca_file, or verify_tls = false"
 
 
 def log_fault(doing: str, error: BaseException) -> None:

@@ -1,31 +1,45 @@
 import base64
+import contextlib
 import json
 import re
 import signal
+import socket
 import subprocess
+import time
 
 import jinja2
-from support.servers import PASSWORD, Subscriber, until
-from support.stations import JPEG, announce, make_station
+import pytest
+from support.servers import PASSWORD, Certificates, Mosquitto, Ntfy, Receiver, Relay, Subscriber, until
+from support.stations import JPEG, announce, make_station, problem, waiting
 from support.watching import ODDWATCH, write_config
+
+from oddwatch.alerts.home_assistant import discovery
+from oddwatch.alerts.settings import MqttConfig
 
 
 def kinds(alerts):
     return [(alert["type"], alert["id"]) for alert in alerts]
 
 
-def test_the_cool_down_is_for_each_camera_and_late_events_are_never_sent(tmp_path, receiver):
-    station = make_station(tmp_path, alerts={"webhook": receiver.url()})
+def test_a_webhook_gets_the_picture_a_link_and_the_login(tmp_path, receiver):
+    station = make_station(
+        tmp_path, alerts={"webhook": receiver.url()}, web={"url": "https://home.example/cams/"}
+    )
     announce(station, "gate", late=True)
-    assert [announce(station, camera)["alerted"] for camera in ("yard", "yard", "gate")] == [
-        True,
-        False,
-        True,
-    ]
+    assert announce(station)["alerted"]
     station.outbox.close(patience=60)
-    assert kinds(receiver.taken) == [("start", 2), ("end", 2), ("start", 4), ("end", 4)]
+    assert kinds(receiver.taken) == [("start", 2), ("end", 2)]
     assert base64.b64decode(receiver.taken[0]["snapshot_base64"]) == JPEG
+    assert receiver.taken[0]["link"] == "https://home.example/cams/#camera=yard&event=2"
     assert receiver.logins == {f"hook:{PASSWORD}"}
+
+
+def test_a_webhook_that_finds_the_picture_too_large_gets_the_rest(tmp_path, receiver):
+    receiver.status = lambda body: 413 if body["snapshot_base64"] else 200
+    station = make_station(tmp_path, alerts={"webhook": receiver.url()})
+    announce(station)
+    station.outbox.close(patience=60)
+    assert kinds(receiver.taken) == [("start", 1), ("end", 1)]
 
 
 def test_alerts_wait_in_order_through_failures_and_a_restart(tmp_path, receiver):
@@ -34,9 +48,8 @@ def test_alerts_wait_in_order_through_failures_and_a_restart(tmp_path, receiver)
     station = make_station(tmp_path, alerts=alerts)
     announce(station)
     announce(station)
-    until(lambda: "302" in station.outbox.problems.get("webhook", ""))
+    until(lambda: "302" in problem(station, "webhook"))
     station.outbox.close()
-    station.database.close()
 
     receiver.status = lambda body: 200
     make_station(tmp_path, alerts=alerts).outbox.close(patience=60)
@@ -48,7 +61,8 @@ def test_one_refused_alert_does_not_hold_up_the_rest(tmp_path, receiver):
     station = make_station(tmp_path, alerts={"webhook": receiver.url(), "cooldown": 0})
     announce(station)
     announce(station)
-    until(lambda: station.outbox.waiting() == {"webhook": 1})
+    until(lambda: len(receiver.taken) == 3)
+    until(lambda: waiting(station) == {"webhook": 1})
     station.outbox.close()
     assert kinds(receiver.taken) == [("end", 1), ("start", 2), ("end", 2)]
 
@@ -58,7 +72,7 @@ def test_apprise_gets_words_and_the_snapshot_and_is_retried(tmp_path, receiver, 
     receiver.status = lambda body: 200 if receiver.calls else 500
     station = make_station(tmp_path, alerts={"apprise": [receiver.url("json", "${HOOK}") + "?format=html"]})
     announce(station, zones=["<b>lawn</b>"])
-    until(lambda: station.outbox.waiting() == {"apprise-1": 0})
+    until(lambda: waiting(station) == {"apprise-1": 0})
     station.outbox.close()
     (note,) = receiver.taken
     assert note["title"].replace("&nbsp;", " ") == "Unusual on yard"
@@ -67,13 +81,30 @@ def test_apprise_gets_words_and_the_snapshot_and_is_retried(tmp_path, receiver, 
     assert receiver.logins == {f"hook:{PASSWORD}"}
 
 
+def test_ntfy_without_attachments_gets_the_words_and_a_bad_topic_repeats_nothing(tmp_path):
+    with Ntfy(tmp_path) as ntfy:
+        alerts = {"apprise": f"ntfy://127.0.0.1:{ntfy.port}/mine/denied/yours?mode=private&image=no"}
+        for run in range(2):
+            station = make_station(tmp_path / "out", alerts=alerts, web={"url": "https://home.example"})
+            if run == 0:
+                announce(station, label="person")
+            until(lambda station=station: "some of its recipients" in problem(station, "apprise-1"))
+            station.outbox.close()
+        assert waiting(station) == {"apprise-1": 1}
+        for topic in ("mine", "yours"):
+            (note,) = ntfy.messages(topic)
+            assert note["title"] == "Unusual on yard: person"
+            assert note["message"].startswith("Moving fast, at ")
+            assert note["message"].endswith("https://home.example/#camera=yard&event=1")
+
+
 def test_a_broker_that_was_stopped_frozen_or_killed_loses_nothing(tmp_path, broker):
     station = make_station(tmp_path / "out", alerts={"mqtt": {"url": broker.url()}, "cooldown": 0})
     with Subscriber(broker) as listener:
 
         def heard(count):
             until(lambda: len({alert["id"] for alert in listener.alerts("end")}) == count)
-            until(lambda: station.outbox.waiting() == {"mqtt": 0})
+            until(lambda: waiting(station) == {"mqtt": 0})
 
         until(lambda: listener.latest("oddwatch/status") == b"online")
         broker.kill(signal.SIGTERM)
@@ -101,22 +132,94 @@ def test_home_assistant_finds_each_camera_even_when_it_starts_later(tmp_path, br
     station = make_station(tmp_path / "out", alerts={"mqtt": {"url": broker.url()}})
     station.tend()
     announce(station)
-    until(lambda: station.outbox.waiting() == {"mqtt": 0})
+    until(lambda: waiting(station) == {"mqtt": 0})
     with Subscriber(broker) as listener:
-        until(lambda: len({message.topic for message in listener.heard}) >= 6 + 1 + 4 + 2)
+        until(lambda: len({message.topic for message in listener.heard}) >= 12 + 1 + 10 + 2)
         retained = {message.topic: message.payload for message in listener.heard}
     station.outbox.close()
 
-    form = r"homeassistant/(binary_sensor|sensor|image)/[a-zA-Z0-9_-]+/[a-zA-Z0-9_-]+/config"
+    form = r"homeassistant/(binary_sensor|sensor|image|switch)/[a-zA-Z0-9_-]+/[a-zA-Z0-9_-]+/config"
     entities = [json.loads(text) for topic, text in retained.items() if re.fullmatch(form, topic)]
-    assert len({entity["unique_id"] for entity in entities}) == 6
+    assert len({entity["unique_id"] for entity in entities}) == 12
     for entity in (entity for entity in entities if entity["device"]["identifiers"] == ["oddwatch_yard"]):
-        topics = [topic for key, topic in entity.items() if key.endswith("_topic")]
+        topics = [topic for key, topic in entity.items() if key.endswith("_topic") and key != "command_topic"]
         assert set(topics + [check["topic"] for check in entity["availability"]]) <= set(retained)
     sensor = json.loads(retained["homeassistant/binary_sensor/oddwatch_yard/unusual/config"])
     assert retained[sensor["state_topic"]] == b"OFF"
     available = jinja2.Template(sensor["availability"][1]["value_template"])
     assert [available.render(value=state) for state in ("watching", "learning")] == ["online", "offline"]
+
+
+def test_any_prefix_gives_ids_that_home_assistant_takes():
+    configs = [MqttConfig(url="mqtt://b.example", prefix=prefix) for prefix in ("küche", "köche", "家/庭")]
+    topics = [topic for config in configs for topic in discovery(config, "yard")]
+    assert all(re.fullmatch(r"homeassistant/\w+/[\w-]+/\w+/config", topic, re.ASCII) for topic in topics)
+    assert len(set(topics)) == 3 * 6
+
+
+def test_after_a_network_blip_the_old_will_does_not_stand(tmp_path, broker):
+    with Relay(broker.port) as relay, Subscriber(broker) as listener:
+        url = broker.url().replace(str(broker.port), str(relay.port))
+        station = make_station(tmp_path / "out", alerts={"mqtt": {"url": url}})
+        until(lambda: listener.on("oddwatch/status"))
+        (old,) = relay.drop_callers()
+        until(lambda: listener.on("oddwatch/status").count(b"online") >= 2)
+        with contextlib.suppress(OSError):  # the broker has closed it already, as it should
+            old.shutdown(socket.SHUT_RDWR)
+        announce(station)
+        until(lambda: listener.alerts("end"))
+        assert listener.latest("oddwatch/status") == b"online"
+        station.outbox.close()
+
+
+def test_switches_over_mqtt_arm_and_snooze_but_a_retained_command_does_not(tmp_path, broker):
+    with Subscriber(broker) as listener:
+        listener.publish("oddwatch/gate/armed/set", "OFF", retain=True)
+        station = make_station(tmp_path / "out", alerts={"mqtt": {"url": broker.url()}})
+
+        def switch(name, command, shown):
+            def obeyed():
+                listener.publish(f"oddwatch/yard/{name}/set", command)
+                station.tend()
+                return listener.latest(f"oddwatch/yard/{name}") == shown
+
+            until(obeyed)
+
+        until(lambda: listener.on("oddwatch/status"))
+        for nonsense in (b"\xff", "nan", "-5", "1e99", "maybe"):
+            listener.publish("oddwatch/yard/snoozed/set", nonsense)
+        switch("armed", "OFF", b"OFF")
+        assert [announce(station, camera)["alerted"] for camera in ("yard", "gate")] == [False, True]
+        switch("armed", "on", b"ON")
+        switch("snoozed", "15", b"ON")
+        assert station.arming.snoozed_until("yard") == pytest.approx(time.time() + 900, abs=120)
+        assert not announce(station)["alerted"]
+        switch("snoozed", "OFF", b"OFF")
+        assert announce(station)["alerted"]
+        station.outbox.close()
+
+
+def test_a_private_ca_is_named_as_the_cause_and_can_be_trusted(tmp_path):
+    tls = Certificates(tmp_path)
+    with Mosquitto(tmp_path, tls) as broker, Receiver(tls) as receiver:
+        url = f"mqtts://house:{PASSWORD}@127.0.0.1:{broker.tls_port}"
+        for number, trust in enumerate([{}, {"ca_file": tls.ca}, {"verify_tls": False}]):
+            alerts = {
+                "mqtt": {"url": url, **trust},
+                "targets": {"hook": {"webhook": receiver.url("https"), **trust}},
+            }
+            station = make_station(tmp_path / f"out{number}", alerts=alerts)
+            announce(station)
+            if trust:
+                until(lambda station=station: waiting(station) == {"hook": 0, "mqtt": 0})
+            else:
+                until(
+                    lambda station=station: all(
+                        "is not trusted" in problem(station, name) for name in ("mqtt", "hook")
+                    )
+                )
+            station.outbox.close()
+    assert len(receiver.taken) == 4
 
 
 def run_test_alert(tmp_path, alerts):

@@ -4,20 +4,23 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
+import av
 import cv2
 import numpy as np
 import pytest
-from support.cameras import stage
+from support.cameras import Everything, stage
 from support.filming import Form, film
 from support.servers import PASSWORD, HttpServer, login_of, until
 
 from oddwatch.addresses import resolve
 from oddwatch.video import reading
 from oddwatch.video.streams import feed as feed_module
-from oddwatch.video.streams.decoding import frame_at, replay
 from oddwatch.video.streams.feed import Feed
+from oddwatch.video.streams.footage import Footage
+from oddwatch.video.streams.opening import StreamOpener
 from oddwatch.video.streams.packets import Packet, PacketBuffer
 from oddwatch.video.streams.reader import Reader, StreamClock
+from oddwatch.video.streams.replay import frame_at, replay
 
 
 class Impatient(threading.Event):
@@ -28,12 +31,12 @@ class Impatient(threading.Event):
 
 
 def packets_of(path):
-    buffer = PacketBuffer()
-    reader = Reader(str(path), buffer, Impatient())
+    buffer = Everything()
+    reader = Reader(StreamOpener(str(path)), buffer, Impatient())
     reader.run()
     assert reader.finished
     assert reader.problem is None
-    return buffer.since(0)
+    return buffer
 
 
 def test_the_clock_runs_on_over_restarts_jumps_and_missing_timestamps():
@@ -46,7 +49,7 @@ def test_the_clock_runs_on_over_restarts_jumps_and_missing_timestamps():
     assert clock.place(None, 61.2) == 10.9
 
 
-@pytest.mark.parametrize(("step", "size", "most"), [(0.1, 100, 302), (0.001, 2**20, 48)])
+@pytest.mark.parametrize(("step", "size", "most"), [(0.1, 100, 602), (0.001, 2**20, 48)])
 def test_the_buffer_is_bounded_in_time_and_in_bytes_and_counts_what_was_not_read(step, size, most):
     buffer, data = PacketBuffer(), bytes(size)
     recording = buffer.start_recording(0)
@@ -55,7 +58,7 @@ def test_the_buffer_is_bounded_in_time_and_in_bytes_and_counts_what_was_not_read
     held = len(buffer.since(0))
     assert most - 2 <= held <= most
     assert buffer.next(0)[1] == 2000 - held
-    assert held < len(buffer.stop_recording(recording)) <= 2 * most + 1
+    assert held < len(recording.stop()) + 2 <= 2 * most + 3
 
 
 @pytest.mark.parametrize(
@@ -76,7 +79,7 @@ def test_live_frames_and_replayed_frames_are_those_that_scan_reads(tmp_path, for
     with reading.Reader(path) as reader:
         expected = list(reader.read())
     packets, feed = packets_of(path), Feed()
-    live = [frame for p in packets for frame, _ in feed.take(replace(p, arrived=time.monotonic()), 0)]
+    live = [frame for p in packets for frame, _ in feed.take(replace(p, due=time.monotonic()), 0)]
     live += [frame for frame, _ in feed.drain()]
     for frames in (live, list(replay(packets, 0, 9))):
         assert [frame.time for frame in frames] == pytest.approx([frame.time for frame in expected])
@@ -104,7 +107,7 @@ def test_a_slow_machine_drops_frames_counts_them_and_stays_current(
     feed, analysed = Feed(), []
     for number, packet in enumerate(lap * 8):
         now[0] = max(now[0], number / 10)
-        for frame, follows in feed.take(replace(packet, time=number / 10, arrived=number / 10), 0):
+        for frame, follows in feed.take(replace(packet, time=number / 10, due=number / 10), 0):
             assert now[0] - frame.time < 2.5
             analysed.append((frame, follows))
             now[0] += analysis
@@ -121,14 +124,14 @@ def test_the_backlog_of_an_excused_stall_is_analysed(laps, excused):
     packets, feed, now = packets_of(laps["usual"]), Feed(), time.monotonic()
     if excused:
         feed.excuse()
-    taken = [pair for p in packets for pair in feed.take(replace(p, arrived=now - 20 + 2 * p.time), 0)]
+    taken = [pair for p in packets for pair in feed.take(replace(p, due=now - 20 + 2 * p.time), 0)]
     assert (len(taken), feed.dropped) == ((80, 0) if excused else (0, 80))
 
 
 def test_frames_that_rest_on_a_damaged_one_are_not_analysed(laps):
     packets, feed = packets_of(laps["usual"]), Feed()
     packets[23] = replace(packets[23], data=packets[23].data[:-20])
-    taken = [pair for p in packets for pair in feed.take(replace(p, arrived=time.monotonic()), 0)]
+    taken = [pair for p in packets for pair in feed.take(replace(p, due=time.monotonic()), 0)]
     assert [frame.number for frame, _ in taken] == [*range(23), *range(30, 80)]
     assert [frame.number for frame, follows in taken if not follows] == [0, 30]
     assert (feed.damaged, feed.dropped) == (1, 0)
@@ -150,12 +153,14 @@ def test_an_mjpeg_camera_gets_its_password_and_is_timed_by_arrival():
 
     buffer, stopping = PacketBuffer(), threading.Event()
     with HttpServer(answer) as server:
-        reader = Reader(resolve(f"http://admin:{PASSWORD}@127.0.0.1:{server.port}/video"), buffer, stopping)
+        reader = Reader(
+            StreamOpener(resolve(f"http://admin:{PASSWORD}@127.0.0.1:{server.port}/video")), buffer, stopping
+        )
         threading.Thread(target=reader.run, daemon=True).start()
         until(lambda: reader.packets >= 10)
         stopping.set()
     first, *_, last = packets = buffer.since(0)
-    assert last.time - first.time == pytest.approx(last.arrived - first.arrived, rel=0.3)
+    assert last.time - first.time == pytest.approx(last.due - first.due, rel=0.3)
     assert frame_at(packets, last.time).size == (320, 180)
 
 
@@ -165,6 +170,52 @@ def test_a_change_of_size_within_a_stream_is_a_cut_and_clips_cross_it(tmp_path):
         packets_of(film(tmp_path / "a.ts", lambda t, size: stage([], size).draw(t), 4, form)),
         Feed(),
     )
-    taken = [pair for p in packets for pair in feed.take(replace(p, arrived=time.monotonic()), 0)]
+    taken = [pair for p in packets for pair in feed.take(replace(p, due=time.monotonic()), 0)]
     assert [frame.size for frame, follows in taken if not follows] == [(320, 180), (480, 270)]
     assert [frame.size[0] for frame in replay(packets, 0, 9)] == [320] * 20 + [480] * 20
+
+
+def test_real_time_follows_the_least_delayed_packets_and_forgets_old_ones():
+    clock = StreamClock()
+    for placed, delay in [(0, 9.0), (5, 4.0), (9, 0.2), (10, 9.0)]:
+        clock.arrive(placed, 100 + placed + delay)
+    assert clock.origin == pytest.approx(100.2)
+    for placed in range(20, 100):
+        clock.arrive(placed, 103 + placed)
+    assert clock.origin == 103
+
+
+HEVC = "log-level=none:bframes=0:ref=1:scenecut=0:"
+
+
+@pytest.mark.parametrize(
+    ("codec", "pixels", "options", "size", "joined"),
+    [
+        ("libx264", "yuv420p", {"x264-params": "keyint=900:scenecut=0", "bf": "0"}, (160, 90), 0),
+        ("libx265", "yuv420p", {"x265-params": HEVC + "intra-refresh=1:keyint=10"}, (160, 90), 13),
+        ("rawvideo", "yuyv422", {}, (960, 540), 0),
+    ],
+    ids=["rare-key-frames", "intra-refresh-joined-midway", "raw-webcam"],
+)
+def test_the_last_seconds_can_be_shown_again_whatever_the_stream(
+    tmp_path, codec, pixels, options, size, joined
+):
+    seconds, fps, path = 14 if codec == "rawvideo" else 50, 5, tmp_path / "a.nut"
+    with av.open(str(path), "w") as output:
+        stream = output.add_stream(codec, fps, options=options | {"preset": "ultrafast"} if options else {})
+        stream.width, stream.height, stream.pix_fmt = *size, pixels
+        for picture, _ in stage([], (160, 90)).film(seconds, fps):
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        output.mux(stream.encode())
+    footage, feed, seen = Footage(lambda size: (160, 90)), Feed(), {}
+    for packet in packets_of(path)[joined:]:
+        footage.packets.add(replace(packet, due=time.monotonic()))
+        footage.note(packet)
+        for frame, _ in feed.take(*footage.packets.next(0)):
+            footage.add(frame, frame.time)
+            seen[round(frame.time, 1)] = frame.grey(160, 90).astype(int)
+    start = seconds - 12
+    again = list(replay(footage.record(start).stop(), start - 0.01, seconds))
+    assert len(again) >= 12 * fps - 1
+    assert all(np.abs(frame.grey(160, 90) - seen[round(frame.time, 1)]).mean() < 4 for frame in again)
+    assert frame_at(footage.since(seconds - 1), seconds - 1).time == pytest.approx(seconds - 1)

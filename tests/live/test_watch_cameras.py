@@ -144,3 +144,23 @@ def test_a_new_camera_learns_and_a_restart_needs_no_warm_up(tmp_path, rtsp, publ
     with Watch(rtsp.url("yard"), tmp_path / "new") as watch:
         watch.until(lambda: "camera: watching" in watch.log)
         assert "learning" not in watch.log
+
+
+def test_a_covered_camera_has_that_state_for_as_long_as_it_lasts(
+    tmp_path, out, rtsp, publisher, receiver, laps
+):
+    black = tmp_path / "black.mp4"
+    film_laps(black, [[]], dimmed=0)
+    alerts = f'[alerts]\nwebhook = "{receiver.url()}"\noffline_after = 0\n'
+    with Watch(write_config(tmp_path / "cameras.toml", {"camera": rtsp.url("yard")}, alerts), out) as watch:
+        watch.until_state("watching")
+        publisher.clip = black
+        watch.until_state("covered")
+        frames = watch.metric("oddwatch_frames_total")[0]
+        watch.until(lambda: watch.metric("oddwatch_frames_total")[0] > frames + 40, every=0.5)
+        health = watch.get("/health")
+        assert (health["status"], health["cameras"]) == ("degraded", {"camera": "covered"})
+        publisher.clip = laps["usual"]
+        watch.until_state("watching")
+        watch.until(lambda: any(alert["type"] == "online" for alert in receiver.taken))
+    assert [alert["type"] for alert in receiver.taken if "problem" in alert][-2:] == ["covered", "online"]

@@ -1,16 +1,19 @@
 """`oddwatch watch` on a file, as the simplest camera."""
 
+import shutil
 import socket
 import subprocess
 import time
 from contextlib import ExitStack, suppress
+from datetime import datetime, timedelta
 
 import av
 import pytest
 from support.cameras import ENTRY, LAP, ODD, film_laps
-from support.watching import ODDWATCH, Watch
+from support.watching import ODDWATCH, Watch, write_config
 
-from oddwatch.pipeline.watch.config import DEFAULT_PORT
+import oddwatch
+from oddwatch.addresses import DEFAULT_PORT
 
 
 def refusal(*arguments):
@@ -61,3 +64,37 @@ def test_what_cannot_be_watched_is_refused_in_one_line(tmp_path, laps):
     assert "Zq7" not in refusal(laps["usual"], "rtsp://user:Zq7@127.0.0.1/live", *out)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "in use" in refusal(laps["usual"], "--port", str(taken.getsockname()[1]), *out)
+
+
+def dated_folder(folder, laps, order, first=datetime(2026, 5, 4, 12)):
+    """Clips an hour apart, as a triggered camera writes them."""
+    folder.mkdir()
+    for hour, name in enumerate(order):
+        shutil.copy(laps[name], folder / f"cam_{first + timedelta(hours=hour):%Y%m%d_%H%M%S}.mp4")
+    return folder
+
+
+def test_recordings_play_at_their_own_times_and_alert_as_an_online_scan_finds(tmp_path, laps, receiver):
+    folder = dated_folder(tmp_path / "clips", laps, ["usual"] * 8 + ["runner", "usual"])
+    config = write_config(
+        tmp_path / "cameras.toml", {"yard": folder}, f'[alerts]\nwebhook = "{receiver.url()}"'
+    )
+    with Watch(config, tmp_path / "new", "--warmup", "50") as watch:
+        assert watch.process.wait(240) == 0
+    expected = oddwatch.scan(folder, warmup=50, online=True).events
+    ends = [alert for alert in receiver.taken if alert["type"] == "end"]
+    assert [(e["start"], e["end"], e["cue"]) for e in ends] == [(e.start, e.end, e.cue) for e in expected]
+    assert any(end["time_of_day"].startswith("2026-05-04T20:00:0") for end in ends)
+    assert all((tmp_path / "new" / end[name]).stat().st_size for end in ends for name in ("clip", "snapshot"))
+
+
+def test_a_new_camera_learns_from_its_recordings_and_needs_no_warm_up(tmp_path, laps):
+    folder = dated_folder(tmp_path / "old", laps, ["usual"] * 8)
+    with Watch(laps["runner"], tmp_path / "new", "--learn-from", folder, "--warmup", "50") as watch:
+        assert watch.process.wait(240) == 0
+    assert "learned from 1 minutes" in watch.log
+    assert any(line["alerted"] and line["cue"] == "fast" for line in watch.lines("end"))
+    assert [path.name for path in (tmp_path / "new/models").iterdir()] == ["camera.model"]
+    assert "nowhere" in refusal(
+        laps["usual"], "--out", tmp_path / "other", "--learn-from", tmp_path / "nowhere"
+    )

@@ -31,7 +31,7 @@ def stage(odd, size):
     return Stage(usual + odd, size)
 
 
-def film_laps(path, laps, size=(320, 180), fps=10):
+def film_laps(path, laps, size=(320, 180), fps=10, dimmed=1):
     """As a camera would: H.264 with no B-frames, and the headers before every key frame."""
     options = {"preset": "veryfast", "bf": "0", "g": str(fps), "x264-params": "repeat-headers=1"}
     with av.open(str(path), "w") as output:
@@ -39,7 +39,7 @@ def film_laps(path, laps, size=(320, 180), fps=10):
         stream.width, stream.height = size
         for odd in laps:
             for pixels, _ in stage(odd, size).film(LAP, fps):
-                output.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+                output.mux(stream.encode(av.VideoFrame.from_ndarray(pixels * dimmed, "rgb24")))
         output.mux(stream.encode())
     return path
 
@@ -97,3 +97,9 @@ class Publisher(AbstractContextManager):
 
     def __exit__(self, *_):
         self._closed.set()
+
+
+class Everything(list):
+    """Stands for a packet buffer, and forgets nothing."""
+
+    add = list.append

@@ -1,1 +1,1 @@
-"""Alerts: a stored queue, and the places that it is delivered to."""
+"""Alerts: which events are sent and to whom, a stored queue, and the places that it is delivered to."""

@@ -1,17 +1,19 @@
 """The retained messages by which Home Assistant discovers each camera as a device."""
 
+import re
 from importlib.metadata import version
 from typing import Any
 
-from oddwatch.pipeline.watch.config import MqttConfig
+from oddwatch.alerts.settings import MqttConfig
 
 
 def discovery(config: MqttConfig, camera: str) -> dict[str, dict[str, Any]]:
     """By topic, the configuration of each of the camera's entities."""
     base = f"{config.prefix}/{camera}"
-    device = f"{config.prefix.replace('/', '_')}_{camera}"
+    # Home Assistant takes only ASCII in an id. The codes keep apart prefixes that differ in other letters.
+    device = re.sub(r"[^A-Za-z0-9_-]", lambda m: f"u{ord(m[0]):x}", base.replace("/", "_"))
     running = {"topic": f"{config.prefix}/status"}
-    # While a camera learns or is offline, "nothing unusual" would be a claim that nobody has checked.
+    # Unless a camera is watching, "nothing unusual" would be a claim that nobody has checked.
     watching = {
         "topic": f"{base}/state",
         "value_template": "{{ 'online' if value == 'watching' else 'offline' }}",
@@ -30,12 +32,16 @@ def discovery(config: MqttConfig, camera: str) -> dict[str, dict[str, Any]]:
             "state_topic": f"{base}/state",
             "entity_category": "diagnostic",
         },
+        ("sensor", "label"): {"name": "Label", "state_topic": f"{base}/label", "icon": "mdi:tag"},
         ("image", "snapshot"): {
             "name": "Last event",
             "image_topic": f"{base}/snapshot",
             "content_type": "image/jpeg",
         },
     }
+    for switch, icon in (("armed", "mdi:shield-home"), ("snoozed", "mdi:bell-sleep")):
+        topics = {"state_topic": f"{base}/{switch}", "command_topic": f"{base}/{switch}/set"}
+        entities["switch", switch] = {"name": switch.title(), "icon": icon, "qos": 1, **topics}
     shared = {
         "availability": [running],
         "device": {"identifiers": [device], "name": f"oddwatch {camera}", "model": "oddwatch"},

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 
-from oddwatch.alerts.outbox import make_targets
-from oddwatch.alerts.target import Target, time_of_day
+from oddwatch.alerts.settings import AlertsConfig
+from oddwatch.alerts.target import Alert, Target, time_of_day
+from oddwatch.alerts.targets import make_targets
 from oddwatch.logs import cause
-from oddwatch.pipeline.watch.config import AlertsConfig
 
 
 def send_test(config: AlertsConfig, camera: str) -> Iterator[tuple[str, str | None]]:
@@ -24,13 +24,13 @@ def send_test(config: AlertsConfig, camera: str) -> Iterator[tuple[str, str | No
 
     def attempt(target: Target) -> str | None:
         try:
-            target.send(message, snapshot)
+            target.send(Alert(message, snapshot))
         except Exception as error:
             return cause(error)
         finally:
             target.close()
         return None
 
-    targets = make_targets(config, cameras=[])
+    targets = make_targets(config, arming=None)
     with ThreadPoolExecutor() as threads:
         yield from zip(targets, threads.map(attempt, targets.values()), strict=True)

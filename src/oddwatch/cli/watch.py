@@ -18,7 +18,8 @@ def watch(
         list[str],
         typer.Argument(
             metavar="URL",
-            help="A camera (rtsp://..., http://..., /dev/video0), a video file, or a cameras.toml.",
+            help="A camera (rtsp://..., http://..., /dev/video0), a cameras.toml, or a video file"
+            " or a folder of recordings to play as a camera.",
         ),
     ],
     out: Annotated[
@@ -30,6 +31,13 @@ def watch(
     sensitivity: options.Sensitivity = None,
     mask: options.Mask = None,
     freeze: options.Freeze = None,
+    objects: Annotated[
+        bool | None, typer.Option("--objects", help="Say what each subject is: person, car, animal, bag.")
+    ] = None,
+    learn_from: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Old recordings of this camera, to learn from if it is new."),
+    ] = None,
     host: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Where the page listens. All but loopback need ODDWATCH_TOKEN."),
@@ -55,8 +63,16 @@ def watch(
     from oddwatch.pipeline.watch import watching
 
     logs.start_logging()
-    every_camera = {"warmup": warmup, "sensitivity": sensitivity, "mask": mask, "freeze": freeze}
+    every_camera: dict[str, Any] = {
+        "warmup": warmup,
+        "sensitivity": sensitivity,
+        "mask": mask,
+        "freeze": freeze,
+    }
+    every_camera |= {"objects": objects, "learn_from": learn_from}
     config = watching.load_config(sources[0], every_camera, {"host": host, "port": port})
+    if learn_from and len(config.cameras) > 1:
+        raise OddwatchError("--learn-from is for one camera; set learn_from for each in cameras.toml")
     whole = watching.watch(config, out, should_stop=lambda: bool(signals))
     # A reader may be stuck in FFmpeg on a frozen camera, and Python cannot safely shut down round it.
     os._exit(Status.DONE if whole else Status.PARTIAL)
@@ -77,7 +93,7 @@ def test_alert(
     config = load_settings(WatchConfig, cameras)
     results = dict(send_test(config.alerts, next(iter(config.cameras))))
     if not results:
-        raise OddwatchError(f"{cameras}: no mqtt, webhook or apprise is set under [alerts]")
+        raise OddwatchError(f"{cameras}: no mqtt, webhook, apprise or target is set under [alerts]")
     for target, problem in results.items():
         say(f"{target}: failed: {problem}" if problem else f"{target}: sent")
     if any(results.values()):

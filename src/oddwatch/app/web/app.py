@@ -15,14 +15,14 @@ from oddwatch.app.web.guard import HEADERS, refusal, session_cookie
 from oddwatch.app.web.metrics import registry_for
 from oddwatch.errors import OddwatchError
 from oddwatch.logs import log_fault
-from oddwatch.pipeline.watch.station import Station
+from oddwatch.pipeline.watch.service import WatchService
 
 _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ["api.js", "cameras.js", "events.js", "page.js"]
 _SESSION_SECONDS = 90 * 86400
 
 
-def make_app(station: Station) -> FastAPI:
+def make_app(station: WatchService) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from another site, so only the JSON is served.
     app = FastAPI(title="oddwatch", version=version("oddwatch"), docs_url=None, redoc_url=None)
     token = station.config.web.token.get_secret_value() if station.config.web.token else None
@@ -87,7 +87,7 @@ def _add_page(app: FastAPI, token: str | None) -> None:
             )
 
 
-def _add_monitoring(app: FastAPI, station: Station) -> None:
+def _add_monitoring(app: FastAPI, station: WatchService) -> None:
     registry = registry_for(station)
 
     @app.get("/metrics", response_class=Response)
@@ -98,8 +98,6 @@ def _add_monitoring(app: FastAPI, station: Station) -> None:
     @app.get("/health", responses={503: {"description": "No camera is being analysed"}})
     def health(response: Response) -> dict[str, str | dict[str, str]]:
         """`ok`; `degraded` if a camera is offline or alerts are stuck; `down` if every camera is offline."""
-        states: dict[str, str] = {name: camera.state for name, camera in station.cameras.items()}
-        status = "degraded" if "offline" in states.values() or station.outbox.problems else "ok"
-        if set(states.values()) == {"offline"}:
-            status, response.status_code = "down", 503
-        return {"status": status, "cameras": states}
+        now = station.health()
+        response.status_code = 503 if now.status == "down" else 200
+        return {"status": now.status, "cameras": dict(now.cameras)}

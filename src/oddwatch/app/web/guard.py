@@ -5,7 +5,7 @@ import re
 
 from fastapi import Request
 
-from oddwatch.pipeline.watch.config import is_loopback
+from oddwatch.addresses import is_loopback
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; "

@@ -7,11 +7,12 @@ from contextlib import contextmanager, suppress
 
 import uvicorn
 
+from oddwatch.addresses import DEFAULT_PORT
 from oddwatch.app.web.app import make_app
 from oddwatch.errors import OddwatchError
 from oddwatch.logs import log
-from oddwatch.pipeline.watch.config import DEFAULT_PORT, WebConfig
-from oddwatch.pipeline.watch.station import Station
+from oddwatch.pipeline.watch.config import WebConfig
+from oddwatch.pipeline.watch.service import WatchService
 
 
 def listen(config: WebConfig) -> socket.socket:
@@ -26,7 +27,7 @@ def listen(config: WebConfig) -> socket.socket:
 
 
 @contextmanager
-def serving(station: Station, listener: socket.socket) -> Iterator[None]:
+def serving(station: WatchService, listener: socket.socket) -> Iterator[None]:
     # Without this, each small reply on a kept connection waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(

@@ -1,71 +1,148 @@
-"""Makes events known. Each is committed, together with its alerts, before anyone hears of it."""
+"""Makes one camera's events known: stored first where the disk allows, then printed and sent."""
 
-import time
-from dataclasses import dataclass, field
+import threading
+from dataclasses import dataclass, replace
+from datetime import datetime
 
-from oddwatch.alerts.outbox import Outbox
+from oddwatch.alerts.arming import Arming
+from oddwatch.alerts.policy import AlertPolicy, Withheld
+from oddwatch.alerts.routing import Router
 from oddwatch.alerts.target import Message
-from oddwatch.atomic import replacing
 from oddwatch.events.results import Event
-from oddwatch.logs import log_fault
+from oddwatch.pipeline.watch.config import WatchConfig
+from oddwatch.pipeline.watch.folder import DataFolder, EventIds
 from oddwatch.pipeline.watch.lines import Lines
-from oddwatch.store.live.database import Database
-from oddwatch.store.live.events import EventTable, Record
-from oddwatch.store.live.folder import DataFolder
+from oddwatch.pipeline.watch.status import Faults
+from oddwatch.store.camera import CameraStore
+from oddwatch.store.records import StoredEvent
+
+_MOST_UNSTORED = 1000  # events that are kept in memory while the store takes none
+_OWN_COLUMNS = ("began", "open", "late", "interrupted", "alerted", "snapshot", "bytes")
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all the cameras of a watch have in common."""
+
+    config: WatchConfig
+    folder: DataFolder
+    ids: EventIds
+    arming: Arming
+    router: Router
+    lines: Lines
+    faults: Faults
 
 
 @dataclass
+class Notice:
+    """An event, whose `source` is the camera's name, and what has been said of it."""
+
+    record: StoredEvent
+    urgent: bool = False
+    withheld: Withheld | None = None
+
+
 class Announcer:
-    folder: DataFolder
-    database: Database
-    events: EventTable
-    outbox: Outbox
-    lines: Lines
-    cooldown: float
-    _alerted_at: dict[str, float] = field(default_factory=dict)
+    """`when` is the local time that the footage has reached."""
 
-    def start(self, event: Event, began: float, late: bool, picture: bytes | None) -> Record:
-        last = self._alerted_at.get(event.source)
-        alerted = not late and (last is None or time.monotonic() - last >= self.cooldown)
-        with self.database.transaction():
-            record = self.events.add(event, began, late)
-            snapshot = self._save_snapshot(record, picture)
-            self.events.change(record.event.id, alerted=alerted, snapshot=snapshot)
-            record.alerted, record.snapshot = alerted, snapshot
-            message = self._queue("start", record)
-        if alerted:
-            self._alerted_at[event.source] = time.monotonic()
-        self.lines.print(message)
-        return record
+    def __init__(self, store: CameraStore, shared: Shared) -> None:
+        self.store, self.shared = store, shared
+        self._policy = AlertPolicy(shared.config.alerts)
+        self._lock = threading.Lock()
+        self._unstored: dict[int, StoredEvent] = {}
 
-    def end(self, record: Record, picture: bytes | None = None, interrupted: bool = False) -> None:
-        """`picture` replaces the first snapshot, which shows the subject only just arriving."""
-        snapshot = self._save_snapshot(record, picture) or record.snapshot
-        clip = self.clip_name(record) if self.folder.file(self.clip_name(record)) else None
-        files = {"snapshot": snapshot, "clip": clip, "bytes": self.folder.size(snapshot, clip)}
-        with self.database.transaction():
-            ended = self.events.change(record.event.id, open=False, interrupted=interrupted, **files)
-            assert ended, "retention spares open events"
-            message = self._queue("end", ended)
-        self.lines.print(message)
+    def start(
+        self, event: Event, when: datetime, picture: bytes | None, withheld: Withheld | None = None
+    ) -> Notice:
+        """`event` gets its lasting id. It is not sent if `withheld` already gives a reason."""
+        assert event.time_of_day
+        began = datetime.fromisoformat(event.time_of_day).timestamp()
+        record = StoredEvent(
+            replace(event, id=self.shared.ids.next()), began, open=True, late=withheld == "late"
+        )
+        notice = Notice(record)
+        self.shared.lines.print(self._announce("start", notice, when, picture, withheld))
+        return notice
 
-    def clip_name(self, record: Record) -> str:
-        return f"{self.folder.event_stem(record)}.mp4"
+    def has_turned(self, notice: Notice, event: Event, when: datetime) -> bool:
+        """Whether an open event has become grave enough to be sent, or sent again."""
+        before = notice.record.event
+        return self._policy.has_turned(before, notice.urgent, replace(event, id=before.id), when)
 
-    def _queue(self, kind: str, record: Record) -> Message:
-        message = {"type": kind, **record.to_json(brief=True)}
-        if record.alerted:
-            self.outbox.add(message)
+    def update(self, notice: Notice, event: Event, when: datetime, picture: bytes | None) -> None:
+        notice.record.event = replace(event, id=notice.record.event.id)
+        self._announce("update", notice, when, picture, None)
+
+    def close(self, notice: Notice, event: Event, when: datetime) -> StoredEvent | None:
+        """Store the whole of an event that is over. Returns it with its verdicts, if it could be stored."""
+        notice.record.event = replace(event, id=notice.record.event.id)
+        self._policy.end(notice.record.event, when)
+        return self._store(notice.record)
+
+    def end(self, notice: Notice, picture: bytes | None = None) -> None:
+        """Say that a closed event has its files. `picture` replaces one of the subject only just arriving."""
+        record, folder = notice.record, self.shared.folder
+        self._add_snapshot(record, picture)
+        if folder.file(clip := self.file_name(record, ".mp4")):
+            record.event = replace(record.event, clip=clip)
+        record.open = False
+        stored = self._store(record)
+        message = self._message("end", replace(notice, record=stored or record))
+        self.shared.router.end(message)
+        self.shared.lines.print(message)
+
+    def end_interrupted(self) -> None:
+        """End the events that a killed watch left open."""
+        for record in self.store.events.select("open ORDER BY id"):
+            urgent = self._policy.is_urgent(record.event, datetime.fromtimestamp(record.began or 0))
+            self.end(Notice(replace(record, interrupted=True), urgent))
+
+    def file_name(self, record: StoredEvent, suffix: str) -> str:
+        return self.shared.folder.event_file(self.store.name, record.event.id, record.began or 0, suffix)
+
+    def catch_up(self) -> None:
+        """Write what the disk did not take before."""
+        self._store(None)
+
+    def _announce(
+        self, kind: str, notice: Notice, when: datetime, picture: bytes | None, withheld: Withheld | None
+    ) -> Message:
+        record = notice.record
+        if not withheld and not self.shared.arming.sends(self.store.name, when.timestamp()):
+            withheld = "disarmed"
+        notice.urgent |= self._policy.is_urgent(record.event, when)
+        notice.withheld = withheld or self._policy.decide(record.event, when)
+        record.alerted |= notice.withheld is None
+        self._add_snapshot(record, picture)
+        self._store(record)
+        message = self._message(kind, notice)
+        if notice.withheld in (None, "flood"):
+            self.shared.router.send(message, flood=notice.withheld == "flood")
         return message
 
-    def _save_snapshot(self, record: Record, picture: bytes | None) -> str | None:
-        if picture is None:
-            return None
-        name = f"{self.folder.event_stem(record)}.jpg"
-        try:
-            with replacing(self.folder.prepare(name)) as file:
-                file.write(picture)
-        except Exception as error:  # an alert without a picture is far better than none
-            log_fault(f"{record.event.source}: saving a snapshot", error)
-            return None
-        return name
+    def _message(self, kind: str, notice: Notice) -> Message:
+        camera, page = self.store.name, self.shared.config.web.url
+        link = page and f"{page}/#camera={camera}&event={notice.record.event.id}"
+        about = {"urgent": notice.urgent, "withheld": notice.withheld, "link": link}
+        return {"type": kind, "camera": camera, **notice.record.to_json(brief=True), **about}
+
+    def _add_snapshot(self, record: StoredEvent, picture: bytes | None) -> None:
+        if picture:
+            record.snapshot = self.file_name(record, ".jpg")
+            self.shared.folder.add_snapshot(record.snapshot, picture)
+
+    def _store(self, record: StoredEvent | None) -> StoredEvent | None:
+        folder, faults, camera, stored = self.shared.folder, self.shared.faults, self.store.name, {}
+        with faults.caught(f"{camera}: saving snapshots"):
+            folder.write_snapshots(camera)
+        with self._lock, faults.caught(f"{camera}: storing events"):
+            if record:
+                self._unstored[record.event.id] = replace(record)
+            if len(self._unstored) > _MOST_UNSTORED:
+                del self._unstored[min(self._unstored)]
+            for number, waiting in list(self._unstored.items()):
+                waiting.bytes = folder.size(waiting.snapshot, waiting.event.clip)
+                columns = {name: getattr(waiting, name) for name in _OWN_COLUMNS}
+                stored[number] = self.store.events.save(waiting.event, clip=waiting.event.clip, **columns)
+                del self._unstored[number]
+        return stored.get(record.event.id) if record else None

@@ -1,76 +1,54 @@
 """What cameras.toml can say. Addresses are secrets, so that no repr or dump shows them."""
 
-import ipaddress
 import os
 import re
-from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict, Field, SecretStr, field_validator, model_validator
 
-from oddwatch.addresses import expand, expand_url, resolve, scheme_of
+from oddwatch.addresses import checked_url, expand, is_loopback, resolve, scheme_of, secret
+from oddwatch.alerts.settings import AlertsConfig, Several
+from oddwatch.hours import Hours
 from oddwatch.settings import Settings, StrictModel
+from oddwatch.tls import TlsSettings
 
-DEFAULT_PORT = 8765
 _SHORTEST_TOKEN = 16
-_CAMERA_SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "srt", "tcp", "udp")
-
-
-def _secret(change: Callable[[str], str]) -> AfterValidator:
-    return AfterValidator(lambda secret: SecretStr(change(secret.get_secret_value())))
-
-
-def _url(address: str, schemes: tuple[str, ...]) -> str:
-    url = resolve(address)
-    scheme = scheme_of(url)
-    if scheme is None or scheme not in schemes:
-        raise ValueError(f"the address must start with one of {', '.join(s + '://' for s in schemes)}")
-    try:
-        host, _ = urlsplit(url).hostname, urlsplit(url).port
-    except ValueError:  # its text quotes the address
-        host = None
-    if not host:
-        raise ValueError(f"the address must have the form {scheme}://user:password@host:port/path")
-    return scheme + url[len(scheme) :]
+_CAMERA_SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "tcp", "udp")
+_ORIGIN = r"https?://(?:[a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?"
 
 
 def _camera_address(address: str) -> str:
-    return _url(address, _CAMERA_SCHEMES) if "://" in resolve(address) else resolve(address)
+    resolved = resolve(address)
+    if scheme_of(resolved) == "srt":
+        raise ValueError("PyAV's FFmpeg cannot read SRT: have a server such as MediaMTX offer it as RTSP")
+    return checked_url(address, _CAMERA_SCHEMES) if "://" in resolved else resolved
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
+def _origin(text: str) -> str:
+    origin = text.strip().lower().removesuffix("/")
+    if not re.fullmatch(_ORIGIN, origin):
+        raise ValueError("an origin has the form https://host or http://host:port, with no path")
+    return origin
 
 
-class CameraConfig(Settings):
-    url: Annotated[SecretStr, _secret(_camera_address), Field(min_length=1)]
+def _page_address(text: str) -> str:
+    address = text.strip().rstrip("/")
+    if not re.fullmatch(rf"{_ORIGIN}(?:/[\w~-][\w.~-]*)*", address, re.ASCII | re.IGNORECASE):
+        raise ValueError("the page's address has the form https://host:port/path, with no login or query")
+    return address
+
+
+class CameraConfig(Settings, TlsSettings):
+    url: Annotated[SecretStr, secret(_camera_address), Field(min_length=1)]
+    armed: Several[Hours] | None = Field(default=None, max_length=100)
+    """In place of `alerts.armed`."""
+    learn_from: Path | None = None
+    """Old recordings of this camera, from which it learns if it has no model yet."""
 
     def detector_settings(self) -> Settings:
         return Settings(**{name: getattr(self, name) for name in Settings.model_fields})
-
-
-Topic = Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$", max_length=200)]
-
-
-class MqttConfig(StrictModel):
-    url: Annotated[SecretStr, _secret(lambda url: _url(url, ("mqtt", "mqtts")))]
-    prefix: Topic = "oddwatch"
-    discovery_prefix: Topic = "homeassistant"
-
-
-class AlertsConfig(StrictModel):
-    cooldown: float = Field(default=30, ge=0)
-    """Seconds after an alert in which the same camera's events are stored but not sent."""
-    offline_after: float = Field(default=30, ge=0)
-    """Seconds for which a camera must be offline before an alert says so."""
-    mqtt: MqttConfig | None = None
-    webhook: Annotated[SecretStr, _secret(lambda url: _url(url, ("http", "https")))] | None = None
-    # Each service gives `@` and `/` its own meaning, so these logins are not repaired.
-    apprise: list[Annotated[SecretStr, _secret(expand_url)]] = Field(default=[], max_length=20)
 
 
 class RetentionConfig(StrictModel):
@@ -82,9 +60,18 @@ class WebConfig(StrictModel):
     host: str = "127.0.0.1"
     port: int | None = Field(default=None, ge=0, le=65535)
     """Unset: `DEFAULT_PORT`, or any free port if that is taken."""
-    token: Annotated[SecretStr, _secret(expand)] | None = Field(
+    token: Annotated[SecretStr, secret(expand)] | None = Field(
         default_factory=lambda: SecretStr(text) if (text := os.environ.get("ODDWATCH_TOKEN")) else None
     )
+    url: Annotated[str, AfterValidator(_page_address)] | None = None
+    """Where people reach the page. Alerts link to it."""
+    frame_origins: Several[Annotated[str, AfterValidator(_origin)]] = Field(default=[], max_length=20)
+    """Sites that may show the page in a frame."""
+
+    @property
+    def base_path(self) -> str:
+        """Such as "/oddwatch" behind a reverse proxy, or else empty."""
+        return urlsplit(self.url or "").path
 
     @model_validator(mode="after")
     def _is_guarded(self) -> Self:
@@ -114,3 +101,16 @@ class WatchConfig(StrictModel):
         if len({name.lower() for name in cameras}) < len(cameras):
             raise ValueError("two cameras' names differ only in letter case")
         return cameras
+
+    @model_validator(mode="after")
+    def _name_only_what_exists(self) -> Self:
+        """A misspelt name would keep alerts from a target, unsaid."""
+        rules = {f"urgent[{number}]": rule.cameras for number, rule in enumerate(self.alerts.urgent, 1)}
+        targets = {f"targets.{name}": target.cameras for name, target in self.alerts.targets.items()}
+        for setting, names in (rules | targets).items():
+            if unknown := set(names) - self.cameras.keys():
+                raise ValueError(f"alerts.{setting}.cameras: there is no camera named {min(unknown)}")
+        return self
+
+    def schedules(self) -> dict[str, list[Hours]]:
+        return {name: self.alerts.armed if c.armed is None else c.armed for name, c in self.cameras.items()}

@@ -28,9 +28,16 @@ class Lines:
         self._thread.join(2)
 
     def _write(self) -> None:
-        try:
-            with os.fdopen(_STANDARD_OUTPUT, "w", buffering=1, closefd=False) as output:
-                while message := self._waiting.get():
-                    output.write(json.dumps(message) + "\n")
-        except OSError as error:
-            log.warning("events are no longer printed, but still stored and sent: %s", cause(error))
+        failing = False
+        while message := self._waiting.get():
+            # After a failure, part of a line may have been written.
+            line = ("\n" * failing + json.dumps(message) + "\n").encode()
+            try:
+                while line:
+                    line = line[os.write(_STANDARD_OUTPUT, line) :]
+            except OSError as error:
+                if not failing:
+                    log.warning("events cannot be printed, but are still stored and sent: %s", cause(error))
+                failing = True
+            else:
+                failing = False

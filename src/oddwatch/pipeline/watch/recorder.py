@@ -1,79 +1,166 @@
-"""Follows one camera's events from the detector to the database, with their pictures."""
+"""Follows one camera's events from the detector to the announcer, with their pictures."""
 
-import time
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
 
+from oddwatch.alerts.policy import Withheld
 from oddwatch.alerts.target import time_of_day
-from oddwatch.events.results import Event, Update
+from oddwatch.events.results import Event, Part, Update
 from oddwatch.logs import log_fault
-from oddwatch.pipeline.watch.announcer import Announcer
-from oddwatch.pipeline.watch.clips import BEFORE, ClipWriter, snapshot
-from oddwatch.store.live.events import Record
-from oddwatch.video.streams.packets import Packet, PacketBuffer, Recording
+from oddwatch.pipeline.watch.announcer import Announcer, Notice
+from oddwatch.pipeline.watch.clips import BEFORE, ClipExporter, snapshot
+from oddwatch.video.streams.footage import Footage
+from oddwatch.video.streams.packets import Recording
 
-_STALE = 10.0  # seconds; an event that was over so long before it was found raises no alert
+_STALE = 10.0  # seconds; an event of the warm-up that was over so long before it was found raises no alert
+_KNOWN_SOURCES = 1000
+
+
+@dataclass
+class Placing:
+    """Where second 0 of a source lies."""
+
+    unix: float
+    footage: float | None
+    """On the clock of the camera's `Footage`; None for a source of an earlier run."""
+
+
+@dataclass
+class _Open:
+    event: Event
+    """As the detector last gave it."""
+    recording: Recording | None
+    late: bool
+    notice: Notice | None = None
+    """None until it is announced."""
 
 
 class Recorder:
-    def __init__(self, camera: str, buffer: PacketBuffer, announcer: Announcer, clips: ClipWriter) -> None:
-        self.source = ""
-        """The detector's name for this run: the Unix time of its first packet.
+    """For the analysis thread, though any thread may read `unusual`, `count` and `label`."""
 
-        Warm-up can span a restart, and this dates the events that are then found in the earlier footage.
-        """
+    def __init__(self, announcer: Announcer, footage: Footage, clips: ClipExporter) -> None:
         self.count = 0
-        self._camera, self._buffer, self._announcer, self._clips = camera, buffer, announcer, clips
-        self._zero = 0.0
-        self._open: dict[int, tuple[Record, Recording | None]] = {}
+        """Events so far."""
+        self.label: str | None = None
+        """Of the latest event that was not muted."""
+        self.now = datetime.now().astimezone()
+        """The local time that the footage has reached."""
+        self.is_muted: Callable[[Event], bool] = lambda event: False
+        self._announcer, self._footage, self._clips = announcer, footage, clips
+        self._placings: dict[str, Placing] = {}
+        self._open: dict[int, _Open] = {}
 
     @property
     def unusual(self) -> bool:
-        return any(not record.late for record, _ in list(self._open.values()))
+        notices = [each.notice for each in list(self._open.values()) if each.notice]
+        return any(notice.withheld not in ("late", "muted") for notice in notices)
 
-    def set_clock(self, packet: Packet) -> None:
-        """Done for every packet, since over months a camera's clock drifts from ours."""
-        self._zero = time.time() - (time.monotonic() - packet.arrived) - packet.time
-        self.source = self.source or f"{self._zero:.3f}"
+    @property
+    def idle(self) -> bool:
+        return not self._open
 
-    def take(self, update: Update) -> list[Record]:
-        """Returns the events that ended."""
+    def place(self, source: str, placing: Placing) -> None:
+        self._placings[source] = placing
+        if len(self._placings) > _KNOWN_SOURCES:
+            del self._placings[next(iter(self._placings))]
+
+    def take(self, update: Update, warming_up: bool, waits: Callable[[Event], bool]) -> bool:
+        """Returns whether an event ended that had been marked as usual while it was open.
+
+        Args:
+            update: From the detector.
+            warming_up: Whether it may hold events from earlier in the warm-up.
+            waits: Whether an event's alert should wait a little longer, for its label.
+        """
         over = {event.id: event for event in update.ended}
         for event in update.started:
-            whole = over.get(event.id)
-            late = whole is not None and time.time() - self._unix(whole, whole.end) > _STALE
-            try:
-                self._start(event, late)
-            except Exception as error:  # a full disk must not cost the model or the other events
-                log_fault(f"{self._camera}: storing an event", error)
-        return [self._end(event) for event in update.ended if event.id in self._open]
+            whole, track = over.get(event.id), self._track(event)
+            late = warming_up and whole is not None and self._age(whole) > _STALE
+            recording = self._footage.record(track.start - BEFORE) if track else None
+            self._open[event.id] = _Open(whole or event, recording, late)
+        for each in self._open.values():
+            if not each.notice and each.event.id not in over and not waits(each.event):
+                self._start(each)
+        taught = [self._end(event) for event in update.ended if event.id in self._open]
+        return any(taught)
+
+    def follow(self, ongoing: list[Event]) -> None:
+        """Take the open events as they stand now, and send again any that has become graver."""
+        for event in ongoing:
+            if each := self._open.get(event.id):
+                each.event = event
+                self._reconsider(each)
 
     def abandon(self) -> None:
         """End the open events as they stood, because the detector that raised them is gone."""
-        while self._open:
-            record, recording = self._open.popitem()[1]
-            self._clips.finish(record, self._stop(recording))
+        for each in list(self._open.values()):
+            self._end(each.event)
 
-    def _start(self, event: Event, late: bool) -> None:
-        began, current = self._unix(event, event.start), event.source == self.source
-        picture = snapshot(event, self._buffer.since(event.peak_time)) if current and not late else None
-        record = self._announcer.start(self._named(event, began), began, late, picture)
-        self._open[event.id] = record, self._buffer.start_recording(event.start - BEFORE) if current else None
+    def _start(self, each: _Open) -> Notice:
+        event = self._named(each.event)
+        withheld: Withheld | None = "late" if each.late else "muted" if self.is_muted(each.event) else None
+        each.notice = self._announcer.start(event, self.now, self._snapshot(each), withheld)
         self.count += 1
+        if not withheld:
+            self.label = event.label
+        return each.notice
 
-    def _end(self, event: Event) -> Record:
-        record, recording = self._open.pop(event.id)
-        packets = self._stop(recording)
-        whole = self._named(event, record.began + event.start - record.event.start)
-        record = self._announcer.events.change(record.event.id, event=whole) or record
-        self._clips.finish(record, packets)
-        return record
+    def _reconsider(self, each: _Open) -> None:
+        if not each.notice or each.late or self.is_muted(each.event):
+            return
+        event = self._named(each.event)
+        self.label = event.label or self.label
+        # What was taken for a cat may turn out to be a person.
+        if each.notice.withheld == "muted" or self._announcer.has_turned(each.notice, event, self.now):
+            self._announcer.update(each.notice, event, self.now, self._snapshot(each))
 
-    def _stop(self, recording: Recording | None) -> list[Packet]:
-        return self._buffer.stop_recording(recording) if recording else []
+    def _end(self, event: Event) -> bool:
+        each = self._open.pop(event.id)
+        each.event = event
+        self._reconsider(each)
+        notice = each.notice or self._start(each)
+        stored = self._announcer.close(notice, self._named(event), self.now)
+        track = self._track(event)
+        packets = each.recording.stop() if each.recording else []
+        self._clips.finish(self._announcer, notice, track or event.parts[0], packets if track else [])
+        return bool(stored and stored.usual)
 
-    def _unix(self, event: Event, seconds: float) -> float:
-        return (self._zero if event.source == self.source else float(event.source)) + seconds
+    def _snapshot(self, each: _Open) -> bytes | None:
+        """Of the peak so far, or of the latest moment if the footage no longer reaches that."""
+        try:
+            if track := self._track(each.event):
+                time = max(reversed(track.track), key=lambda point: point.score).time
+                found = (snapshot(track, at, self._footage.since(at)) for at in (time, track.end))
+                return next(filter(None, found), None)
+        except Exception as error:  # an alert without a picture is far better than none
+            log_fault(f"{self._announcer.store.name}: making a snapshot", error)
+        return None
 
-    def _named(self, event: Event, began: float) -> Event:
-        parts = [replace(part, source=self._camera) for part in event.parts]
-        return replace(event, source=self._camera, parts=parts, time_of_day=time_of_day(began))
+    def _track(self, event: Event) -> Part | None:
+        """The event as one part on the footage's clock, as far as it lies in this run at its present size."""
+        points, last = [], event.parts[-1]
+        for part in event.parts:
+            shift = self._placing(part.source).footage
+            if shift is not None and part.size == last.size:
+                points += [replace(point, time=point.time + shift) for point in part.track]
+        return replace(last, start=points[0].time, end=points[-1].time, track=points) if points else None
+
+    def _placing(self, source: str) -> Placing:
+        if source not in self._placings:  # a warm-up can span a restart
+            unix = None
+            with suppress(Exception):
+                stored = self._announcer.store.sources.named(source)
+                unix = stored.unix_time() if stored else float(source)  # as version 0.1 named its sources
+            self.place(source, Placing(unix or self.now.timestamp(), None))
+        return self._placings[source]
+
+    def _age(self, event: Event) -> float:
+        return self.now.timestamp() - self._placing(event.parts[-1].source).unix - event.parts[-1].end
+
+    def _named(self, event: Event) -> Event:
+        camera, first = self._announcer.store.name, event.parts[0]
+        began = time_of_day(self._placing(first.source).unix + first.start)
+        parts = [replace(part, source=camera) for part in event.parts]
+        return replace(event, source=camera, parts=parts, time_of_day=began)

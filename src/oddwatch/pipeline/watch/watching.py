@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,19 @@ from pydantic import SecretStr
 from oddwatch.app.web.server import listen, serving
 from oddwatch.atomic import writing
 from oddwatch.errors import OddwatchError
+from oddwatch.events import rules
 from oddwatch.events.zones import WatchedArea
 from oddwatch.logs import log
 from oddwatch.pipeline.watch.config import CameraConfig, WatchConfig
-from oddwatch.pipeline.watch.models import rehearse
-from oddwatch.pipeline.watch.station import Station
-from oddwatch.runs import locked
+from oddwatch.pipeline.watch.folder import DataFolder
+from oddwatch.pipeline.watch.models import load_kernels
+from oddwatch.pipeline.watch.service import WatchService
 from oddwatch.settings import LONGEST_DEFAULT_WARMUP
 from oddwatch.settings_file import load_settings
+from oddwatch.store.lock import locked
+from oddwatch.video.cameras import find_camera
 from oddwatch.video.reading import probe
-from oddwatch.video.streams.reader import is_file
+from oddwatch.video.streams.opening import is_file
 
 
 def load_config(source: str, camera_options: dict[str, Any], web_options: dict[str, Any]) -> WatchConfig:
@@ -43,23 +47,39 @@ def _checked(name: str, camera: CameraConfig, folder: Path) -> CameraConfig:
     """Find now what no amount of reconnecting would mend."""
     try:
         WatchedArea(camera.zones, camera.mask)
+        if camera.ca_file:
+            camera.context()
     except OddwatchError as error:
         raise OddwatchError(f"{name}: {error}") from None
+    for problem in rules.problems(camera):
+        log.warning("%s: %s", name, problem)
     address = camera.url.get_secret_value()
     if not is_file(address):
         return camera
     path = folder / Path(address).expanduser()
-    if not path.is_file():
+    if not path.exists():
         # It may be a URL that has lost its beginning, password and all.
         shown = name if set(address) & set(":@=?") else path
         raise OddwatchError(f"{shown}: no such video file, and not an address that starts like rtsp://")
-    duration = probe(path).duration
-    warmup = camera.warmup or (duration and min(duration / 5, LONGEST_DEFAULT_WARMUP))
+    warmup = camera.warmup or min(_duration(path, 5 * LONGEST_DEFAULT_WARMUP) / 5, LONGEST_DEFAULT_WARMUP)
+    if not path.is_dir():
+        probe(path)
     return camera.model_copy(update={"url": SecretStr(str(path)), "warmup": warmup or None})
 
 
+def _duration(path: Path, enough: float) -> float:
+    """Of a file or a folder of recordings, counted no further than `enough` seconds."""
+    seconds = 0.0
+    for file in [source.path for source in find_camera([path])[0].sources] if path.is_dir() else [path]:
+        with suppress(OddwatchError):  # it is reported when its turn comes
+            seconds += probe(file).duration
+        if seconds >= enough:
+            break
+    return seconds
+
+
 def watch(config: WatchConfig, out: Path, should_stop: Callable[[], bool]) -> bool:
-    """Watch until told to stop, or until every camera is a file that has ended.
+    """Watch until told to stop, or until every camera is a file or folder that has ended.
 
     Returns False if a file could not be analysed to its end.
     """
@@ -67,17 +87,20 @@ def watch(config: WatchConfig, out: Path, should_stop: Callable[[], bool]) -> bo
     sys.setswitchinterval(0.001)  # a camera that is busy in Python holds up the others for less
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
+    for name, camera in config.cameras.items():
+        if camera.learn_from and not DataFolder(out).model(name).exists():
+            find_camera([camera.learn_from])  # so that a wrong folder is refused now
     with locked(out), listen(config.web) as socket:
         for camera in {camera.method: camera for camera in config.cameras.values()}.values():
-            rehearse(camera)
-        station = Station(config, out)
-        cameras = station.cameras.values()
-        with serving(station, socket):
-            station.start()
+            load_kernels(camera)
+        service = WatchService(config, out)
+        cameras = service.cameras.values()
+        with serving(service, socket):
+            service.start()
             while not should_stop() and not all(camera.finished for camera in cameras):
-                station.tend()
+                service.tend()
                 time.sleep(0.1)
             whole = not any(camera.failed for camera in cameras)
-            station.stop()
+            service.stop()
     log.info("stopped")
     return whole

@@ -3,13 +3,17 @@
 import threading
 from collections import deque
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 import av
 
+from oddwatch.video.decoder import StreamFormat, packet_of
 from oddwatch.video.frame import Turn
 
-_BUFFER_SECONDS = 30.0
-_BUFFER_BYTES = 48 * 2**20
+TICK = Fraction(1, 1_000_000)
+BUFFER_SECONDS = 30.0
+BUFFER_BYTES = 48 * 2**20
+_LONGEST_BACKLOG = 30.0  # seconds
 _RECORDING_SECONDS = 60.0
 _RECORDING_BYTES = 96 * 2**20
 
@@ -18,13 +22,10 @@ _RECORDING_BYTES = 96 * 2**20
 class Connection:
     """One unbroken reading of a camera, with what is needed to decode its packets after it has closed."""
 
-    decoder: av.VideoCodecContext | None
+    format: StreamFormat
+    pixel_aspect: float = 1.0
+    context: av.VideoCodecContext | None = None
     """The stream's own, until the analysis takes it. Buffered packets must not keep its pictures alive."""
-    codec: str
-    extradata: bytes | None
-    size: tuple[int, int]
-    pixel_format: str | None
-    pixel_aspect: float
     turn: Turn | None = None
     """Known once the first picture has been decoded."""
 
@@ -36,14 +37,20 @@ class Packet:
     key: bool
     time: float
     """When it is shown, in seconds since the watch first read this camera."""
-    arrived: float
-    """By `time.monotonic`."""
+    due: float
+    """When it arrived, by `time.monotonic`; or would have, if the stream did not come in segments."""
+
+    def for_ffmpeg(self) -> av.Packet:
+        packet = packet_of(self.data)
+        packet.pts, packet.time_base, packet.is_keyframe = round(self.time / TICK), TICK, self.key
+        return packet
 
 
 @dataclass(eq=False)
 class Recording:
     """Packets kept for one clip. It stops growing at a fixed length and size."""
 
+    buffer: "PacketBuffer"
     since: float
     packets: list[Packet] = field(default_factory=list)
     size: int = 0
@@ -52,6 +59,10 @@ class Recording:
         if packet.time - self.since <= _RECORDING_SECONDS and self.size <= _RECORDING_BYTES:
             self.packets.append(packet)
             self.size += len(packet.data)
+
+    def stop(self) -> list[Packet]:
+        self.buffer.stop_recording(self)
+        return self.packets
 
 
 class PacketBuffer:
@@ -65,14 +76,15 @@ class PacketBuffer:
         self._lost = 0
         self._recordings: list[Recording] = []
 
-    def add(self, packet: Packet) -> None:
+    def add(self, packet: Packet, to_be_read: bool = True) -> None:
         with self._arrival:
             self._recent.append(packet)
             self._size += len(packet.data)
-            self._unread += 1
-            while len(self._recent) > 1 and (
-                self._size > _BUFFER_BYTES or packet.time - self._recent[0].time > _BUFFER_SECONDS
-            ):
+            self._unread += to_be_read
+            # A whole segment can come at once, so age counts from the packet that is being read.
+            reading = self._recent[-max(self._unread, 1)].time
+            oldest = max(reading, packet.time - _LONGEST_BACKLOG) - BUFFER_SECONDS
+            while len(self._recent) > 1 and (self._size > BUFFER_BYTES or self._recent[0].time < oldest):
                 self._size -= len(self._recent.popleft().data)
             if self._unread > len(self._recent):
                 self._lost += self._unread - len(self._recent)
@@ -103,13 +115,12 @@ class PacketBuffer:
     def start_recording(self, since: float) -> Recording:
         with self._arrival:
             packets = self.since(since)
-            recording = Recording(max(since, packets[0].time) if packets else since)
+            recording = Recording(self, max(since, packets[0].time) if packets else since)
             for packet in packets:
                 recording.add(packet)
             self._recordings.append(recording)
             return recording
 
-    def stop_recording(self, recording: Recording) -> list[Packet]:
+    def stop_recording(self, recording: Recording) -> None:
         with self._arrival:
             self._recordings.remove(recording)
-        return recording.packets

@@ -1,21 +1,25 @@
 """Keeps one camera connected and puts its packets in a buffer. It decodes nothing, so it is never behind."""
 
+import math
 import threading
 import time
-from pathlib import Path
+import zlib
 
 import av
 
-from oddwatch.addresses import scheme_of
 from oddwatch.errors import OddwatchError
 from oddwatch.logs import cause
-from oddwatch.video.frame import MOST_PIXELS, check_size
-from oddwatch.video.opening import LENIENT, declared_end, open_video
+from oddwatch.video.decoder import StreamFormat
+from oddwatch.video.frame import check_size
+from oddwatch.video.opening import declared_end
+from oddwatch.video.streams.opening import StreamOpener
 from oddwatch.video.streams.packets import Connection, Packet, PacketBuffer
 
-_SILENCE = 10.0  # seconds without a picture after which a connection is given up
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 10.0  # seconds between attempts
 _LONGEST_STEP = 5.0  # seconds; timestamps that jump further than this are not believed
+_DELAY_WINDOW = 30.0  # seconds
+_REMEMBERED = 8192  # packets of a segmented stream, which may be offered again
+_LONGEST_SEGMENT = 30.0  # seconds
 
 
 class StreamClock:
@@ -26,9 +30,22 @@ class StreamClock:
         self._arrived: float | None = None
         self.stamp: float | None = None
         self._offset = 0.0
+        self._origins, self._window_ends = (math.inf, math.inf), -math.inf
+
+    @property
+    def origin(self) -> float:
+        """The monotonic time of second 0, going by the least delayed of the recent packets."""
+        return min(self._origins)
 
     def restart(self) -> None:
         self.stamp = None
+
+    def arrive(self, placed: float, arrived: float) -> None:
+        """Done for every packet, since over months a camera's clock drifts from ours."""
+        earlier, present = self._origins
+        if arrived > self._window_ends:
+            earlier, present, self._window_ends = present, math.inf, arrived + _DELAY_WINDOW
+        self._origins = earlier, min(present, arrived - placed)
 
     def place(self, stamp: float | None, arrived: float) -> float:
         if stamp is None or self.stamp is None or not 0 < abs(stamp - self.stamp) <= _LONGEST_STEP:
@@ -39,45 +56,22 @@ class StreamClock:
         return placed
 
 
-def is_file(address: str) -> bool:
-    return scheme_of(address) is None and not _is_webcam(address)
-
-
-def _is_webcam(address: str) -> bool:
-    return address.startswith(("/dev/video", "/dev/v4l/"))
-
-
-def _open(address: str) -> tuple[av.container.InputContainer, av.VideoStream]:
-    if is_file(address):
-        return open_video(Path(address))
-    options = {"analyzeduration": "1000000", "fpsprobesize": "0"}  # start within a second
-    if scheme_of(address) in {"rtsp", "rtsps"}:
-        # TCP loses no packets and opens no ports. Without sound, a stalled picture is a silent stream.
-        options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}
-    kind = "v4l2" if _is_webcam(address) else None
-    container = av.open(address, "r", kind, container_options=options, timeout=_SILENCE, **LENIENT)
-    if not container.streams.video or container.streams.video[0].codec_context is None:
-        container.close()
-        raise OddwatchError("it holds no video that can be decoded")
-    return container, container.streams.video[0]
-
-
 class Reader:
     """A file is read once, at its own pace. Anything else is opened again for ever."""
 
-    def __init__(self, address: str, buffer: PacketBuffer, stopping: threading.Event) -> None:
+    def __init__(self, opener: StreamOpener, buffer: PacketBuffer, stopping: threading.Event) -> None:
         self.problem: str | None = None
         """Why the camera is not being read."""
-        self.is_file = is_file(address)
+        self.is_file = opener.is_file
         self.finished = False
         self.connections = 0
         self.connected_at = 0.0
         self.packets = 0
-        self._address = address
-        self._buffer = buffer
-        self._stopping = stopping
-        self._clock = StreamClock()
-        self._heard = 0.0
+        self.heard = 0.0
+        """When the latest packet came, or the latest attempt began."""
+        self.clock = StreamClock()
+        self._opener, self._buffer, self._stopping = opener, buffer, stopping
+        self._seen: dict[tuple[int | None, int], None] = {}
 
     def run(self) -> None:
         wait = _FIRST_WAIT
@@ -96,9 +90,9 @@ class Reader:
 
     def _attempt(self) -> str | None:
         """Read until the stream ends. Returns what went wrong, if anything did."""
-        self._heard = time.monotonic()
+        self.heard = time.monotonic()
         try:
-            container, stream = _open(self._address)
+            container, stream = self._opener.open()
             with container:
                 self._read(container, stream)
         except Exception as error:  # whatever a camera sends, the answer is to connect again
@@ -107,42 +101,60 @@ class Reader:
 
     def _silence(self) -> str | None:
         """FFmpeg has several names for a time-out, and sometimes takes it for the end."""
-        return f"no picture for {_SILENCE:g} s" if time.monotonic() - self._heard >= _SILENCE else None
+        patience = self._opener.patience
+        return f"no picture for {patience:g} s" if time.monotonic() - self.heard >= patience else None
 
     def _read(self, container: av.container.InputContainer, stream: av.VideoStream) -> None:
-        connection = _describe(stream)
+        connection, segmented = _describe(stream), self._opener.segmented
+        if segmented and container.duration and self.packets:
+            return  # a playlist that has been closed would be played again from its start
         paced = self.is_file or bool(container.duration)
         # FFmpeg makes up 25 frames a second for a camera that sends bare pictures.
-        stamped = paced or not container.format.flags & av.format.Flags.no_timestamps.value  # type: ignore[operator]
-        self._clock.restart()
+        bare = container.format.flags & av.format.Flags.no_timestamps.value  # type: ignore[operator]
+        self.clock.restart()
         self.connections, self.connected_at = self.connections + 1, time.monotonic()
-        zero = None
+        zero, due, previous, repeating = None, 0.0, self.clock.latest, True
         for packet in container.demux():
             if self._stopping.is_set() or self._silence():
                 return
             if packet.stream_index != stream.index or not packet.size:
                 continue
-            shown = self._clock.place(_stamp(packet) if stamped else None, time.monotonic())
+            data = bytes(packet)
+            repeating = segmented and self._has_seen(packet, data) and repeating
+            if repeating:  # after connecting again, a playlist still lists segments that have been read
+                continue
+            shown = self.clock.place(
+                _stamp(packet) if paced or segmented or not bare else None, time.monotonic()
+            )
             zero = time.monotonic() - shown if zero is None else zero
             if paced:
                 self._stopping.wait(zero + shown - time.monotonic())
-            self._heard, self.problem = time.monotonic(), None
+            self.heard, self.problem = time.monotonic(), None
+            self.clock.arrive(shown, self.heard)
+            # A segment's frames come all at once, and there is time for them until the next.
+            step, previous = self.clock.latest - previous, self.clock.latest
+            due = min(max(due + step, self.heard), self.heard + _LONGEST_SEGMENT) if segmented else self.heard
             self.packets += 1
-            self._buffer.add(Packet(connection, bytes(packet), packet.is_keyframe, shown, self._heard))
+            self._buffer.add(Packet(connection, data, packet.is_keyframe, shown, due))
         if self.is_file:
-            missing = (declared_end(container, stream) or 0) - (self._clock.stamp or 0)
+            missing = (declared_end(container, stream) or 0) - (self.clock.stamp or 0)
             if missing > _LONGEST_STEP:
                 raise OddwatchError(f"the file breaks off {missing:.0f} s before its end")
 
+    def _has_seen(self, packet: av.Packet, data: bytes) -> bool:
+        mark = packet.pts, zlib.crc32(data)
+        if mark in self._seen:
+            return True
+        self._seen[mark] = None
+        if len(self._seen) > _REMEMBERED:
+            del self._seen[next(iter(self._seen))]
+        return False
+
 
 def _describe(stream: av.VideoStream) -> Connection:
-    decoder = stream.codec_context
-    decoder.thread_count = 1  # more would delay each frame; cameras already run side by side
-    decoder.options = {"max_pixels": str(MOST_PIXELS)}
-    size, pixels = (decoder.width, decoder.height), decoder.format.name if decoder.format else None
-    check_size("the stream", *size)
-    aspect = float(stream.sample_aspect_ratio or 1)
-    return Connection(decoder, decoder.name, decoder.extradata, size, pixels, aspect)
+    described = StreamFormat.of(stream)
+    check_size("the stream", *described.size)
+    return Connection(described, float(stream.sample_aspect_ratio or 1), stream.codec_context)
 
 
 def _stamp(packet: av.Packet) -> float | None:

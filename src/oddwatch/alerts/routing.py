@@ -1,0 +1,53 @@
+"""Gives each alert to the targets that want it, at once or in a summary."""
+
+import time
+from datetime import datetime, timedelta
+
+from oddwatch.alerts.outbox import Entry, Outbox
+from oddwatch.alerts.settings import AlertsConfig, Route
+from oddwatch.alerts.target import Message
+
+_FLOOD_SUMMARY_AFTER = 120.0  # seconds from the first alert that is held back
+
+
+class Router:
+    def __init__(self, config: AlertsConfig, outbox: Outbox) -> None:
+        self._config, self._outbox = config, outbox
+        self._routes: dict[str, Route] = dict.fromkeys(outbox.targets, Route()) | config.all_targets()
+        self._told: dict[int, set[str]] = {}
+        """For each open event, the targets that were sent its start."""
+
+    def send(self, message: Message, flood: bool = False) -> None:
+        """Queue anything but an event's end. With `flood`, it waits to be summed up with its like.
+
+        An `update` goes as a `start` to the targets that have not heard of its event.
+        """
+        now, entries = time.time(), []
+        told = self._told.setdefault(message["id"], set()) if "id" in message else set()
+        for name, route in self._routes.items():
+            timing = route.timing(message["camera"], message.get("urgent", False))
+            if timing == "daily":
+                entries.append(Entry(name, message, now, "daily", self._next_summary()))
+            elif timing == "now" and flood:
+                entries.append(
+                    Entry(name, message, now, f"flood/{message['camera']}", now + _FLOOD_SUMMARY_AFTER)
+                )
+            elif timing == "now":
+                first = message["type"] == "update" and name not in told
+                entries.append(Entry(name, message | {"type": "start"} if first else message, now))
+                told.add(name)
+        self._outbox.add(entries)
+
+    def end(self, message: Message) -> None:
+        """Queue an event's end for the programs that were sent its start, in this run or the one before."""
+        told = self._told.pop(message["id"], None)
+        if told is None and message["alerted"]:
+            camera, urgent = message["camera"], message["urgent"]
+            told = {name for name, route in self._routes.items() if route.timing(camera, urgent) == "now"}
+        names = [name for name in told or () if self._outbox.targets[name].takes_ends]
+        self._outbox.add(Entry(name, message, time.time()) for name in names)
+
+    def _next_summary(self) -> float:
+        now = datetime.now()
+        today = datetime.combine(now.date(), self._config.summary_at)
+        return (today if today > now else today + timedelta(days=1)).timestamp()

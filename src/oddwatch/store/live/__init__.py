@@ -1,1 +1,0 @@
-"""What a watch keeps in its data folder."""
