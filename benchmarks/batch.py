@@ -16,9 +16,10 @@ from support.clips import Clip
 from support.processes import ODDWATCH, measure, measure_scan
 
 from oddwatch.pipeline.batch import tasks
-from oddwatch.pipeline.scan import publishing
 from oddwatch.pipeline.scan.planning import planned
 from oddwatch.pipeline.scan.settings import ScanSettings
+from oddwatch.store.checkpoints import Extensions
+from oddwatch.video.cameras import find_camera
 
 CLIP = Clip((1280, 720))
 CAMERA_DAYS, DAY = 1000, 86400
@@ -41,19 +42,20 @@ def whole_commands(root: Path, footage: float) -> None:
 
 
 def task_costs(camera: Path) -> tuple[float, float, float]:
-    """For a second of footage: CPU seconds to observe and to learn, and bytes spooled in between."""
-    with planned([camera], camera.parent.with_name("costs"), ScanSettings(warmup=60)) as (
+    """For a second of footage: CPU seconds to observe and to track, and bytes spooled in between."""
+    found, skipped = find_camera([camera])
+    out = camera.parent.with_name("costs")
+    with planned([camera], found, skipped, out, ScanSettings(report=False), Extensions()) as (
         plan,
-        journal,
+        _,
         waiting,
     ):
-        publishing.reopen(plan, journal)
-    spool = plan.folder / "spool"
-    for logged, entry in enumerate(waiting[:2]):  # the first file holds the warm-up and loads the kernels
+        spool = plan.folder / "spool"
+    for source in waiting[:2]:  # the first file loads the kernels
         began = time.process_time()
-        outline = tasks.observe(plan.feed, [entry], spool)
+        outline = tasks.observe(plan.feed, [source], spool, 10**10)[source.path]
         observed, spooled = time.process_time(), spool.stat().st_size
-        tasks.learn(plan, logged, [(spool, outline)])
+        tasks.track(plan, [source], {source.path: (spool, outline)})
     learned = time.process_time()
     return (observed - began) / CLIP.seconds, (learned - observed) / CLIP.seconds, spooled / CLIP.seconds
 
@@ -62,9 +64,9 @@ def projection(observe: float, learn: float, spooled: float) -> None:
     video = CLIP.path().stat().st_size / CLIP.seconds
     print("\n| For one camera-day | |\n|---|---|")
     print(f"| Observing | {observe * DAY / 60:.1f} core-minutes |")
-    print(f"| Learning | {learn * DAY / 60:.1f} core-minutes |")
+    print(f"| Tracking | {learn * DAY / 60:.1f} core-minutes |")
     print(f"| Video read | {video * DAY / 1e9:.1f} GB |")
-    print(f"| Spool written, read and deleted | {spooled * DAY / 1e9:.1f} GB |")
+    print(f"| Spool written, read and deleted, if workers outnumber cameras | {spooled * DAY / 1e9:.1f} GB |")
     print(f"| Workers that one camera can keep busy | {(observe + learn) / learn:.1f} |")
     print(f"\nProjected, not measured: {CAMERA_DAYS:,} camera-days.\n")
     print(
@@ -74,9 +76,9 @@ def projection(observe: float, learn: float, spooled: float) -> None:
     footage = CAMERA_DAYS * DAY
     for workers in (2, 16, 128, 1024):
         many, one = (footage * max((observe + learn) / workers, learn / cameras) for cameras in (100, 1))
-        traffic = footage * (video + 2 * spooled) / many / 1e6
+        traffic = footage * (video + 2 * spooled * (workers > 100)) / many / 1e6
         print(f"| {workers} | {many / 3600:,.1f} | {one / 3600:,.1f} | {traffic:,.0f} |")
-    print("\nThe limit is each camera's learning, which goes in order, and then the speed of shared storage.")
+    print("\nThe limit is each camera's tracking, which goes in order, and then the speed of shared storage.")
 
 
 def main(files: int) -> None:

@@ -10,8 +10,11 @@ from pathlib import Path
 import numpy as np
 from support.processes import ODDWATCH, measure
 
-from oddwatch.runs import Run, RunSource
-from oddwatch.runs.scores import HEADER
+from oddwatch.events.results import Scale
+from oddwatch.runs import RunSource
+from oddwatch.runs.export import write_exports
+from oddwatch.store.folders import open_run_store
+from oddwatch.store.history import AS_IT_CAME, SCORE_ROW
 
 FRAMES, FPS, LABEL_EVERY, LABEL_FRAMES = 1_000_000, 25, 500, 50
 
@@ -27,15 +30,19 @@ def write_run(folder, files):
     """Random scores and regular labels, shared among so many files."""
     frames, random = FRAMES // files, np.random.default_rng(0)
     names = [f"camera/{n:04}.mp4" for n in range(files)]
-    with (folder / "scores.csv").open("w") as scores, (folder / "labels.csv").open("w") as labels:
-        scores.write(HEADER)
+    with open_run_store(folder, create=True) as store, (folder / "labels.csv").open("w") as labels:
         labels.write("clip,first_frame,last_frame\n")
-        for name in names:
-            scores.writelines(
-                f"{name},{n},{n / FPS:.3f},{s:.6g}\n" for n, s in enumerate(random.random(frames))
-            )
-            labels.writelines(f"{name},{n},{n + LABEL_FRAMES - 1}\n" for n in range(0, frames, LABEL_EVERY))
-    Run(folder, sources=[RunSource(name, name, frames / FPS, frames, fps=FPS) for name in names]).save()
+        with store.transaction():
+            store.put("finished", True)
+            for name in names:
+                source = RunSource(name, name, frames / FPS, frames, fps=FPS)
+                store.sources.save(source)
+                rows = np.array([(n, n / FPS, s) for n, s in enumerate(random.random(frames))], SCORE_ROW)
+                store.history.add_block(source, rows, [], Scale(5, 0.5), AS_IT_CAME)
+                labels.writelines(
+                    f"{name},{n},{n + LABEL_FRAMES - 1}\n" for n in range(0, frames, LABEL_EVERY)
+                )
+        write_exports(store)
 
 
 def main():

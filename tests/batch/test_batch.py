@@ -6,18 +6,22 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from distributed import Client
-from support.browser import browser, tab  # noqa: F401
 from support.scans import film, results, run_command, start_command, wait_until
 
 import oddwatch
+from oddwatch.pipeline.batch import cluster as clusters
 from oddwatch.pipeline.batch import tasks
+from oddwatch.pipeline.scan import scanner
 from oddwatch.pipeline.scan.planning import planned
 from oddwatch.pipeline.scan.settings import ScanSettings
 from oddwatch.runs import Run
+from oddwatch.store.checkpoints import Extensions
+from oddwatch.video.cameras import find_camera
 
 ODD_NAME = "back <i>#2 & 100%"
 
@@ -62,11 +66,11 @@ def test_a_killed_worker_changes_nothing_and_a_rerun_does_only_new_footage(tmp_p
         command += ["--warmup", 12, "--no-report"]
         pids = client.run(os.getpid)
 
-        def learning():
-            return [w for w, keys in client.processing().items() if any(k.startswith("learn") for k in keys)]
+        def tracking():
+            return [w for w, keys in client.processing().items() if any(k.startswith("track") for k in keys)]
 
         with start_command(*command) as batch:
-            os.kill(pids[wait_until(learning)[0]], signal.SIGKILL)
+            os.kill(pids[wait_until(tracking)[0]], signal.SIGKILL)
             said = batch.stderr.read()
         assert batch.returncode == 0 and len(client.nthreads()) == 1, said
         for camera in root.iterdir():
@@ -79,8 +83,8 @@ def test_a_killed_worker_changes_nothing_and_a_rerun_does_only_new_footage(tmp_p
             old.write_bytes(bytes(before.st_size))
             os.utime(old, ns=(before.st_atime_ns, before.st_mtime_ns))
         assert run_command(*command).returncode == 0
-    assert results(out / "gate") == results(tmp_path / "at-once")
-    assert not list(out.glob("*/state/spool"))
+    assert results(out / "gate", ids=False) == results(tmp_path / "at-once", ids=False)
+    assert not list(out.glob("*/.spool"))
 
 
 @pytest.fixture(scope="module")
@@ -91,9 +95,8 @@ def local_batch(tmp_path_factory):
     record(root / ODD_NAME, [(0, 31)])
     (root / "gate/05.mp4").write_text("not video")
     (root / "empty").mkdir()
-    film(root / "loose.mp4", 0, 4)
     with start_command("batch", root, "--out", out, "--workers", 2, "--warmup", 12) as batch:
-        wait_until(lambda: list(out.glob("*/state/spool")) or batch.poll() is not None)
+        wait_until(lambda: list(out.glob("*/.spool")) or batch.poll() is not None)
         family = [psutil.Process(batch.pid), *psutil.Process(batch.pid).children(recursive=True)]
         listening = {c.laddr.ip for p in family for c in p.net_connections() if c.status == "LISTEN"}
         said = batch.stderr.read()
@@ -107,37 +110,53 @@ def test_the_local_cluster_listens_on_loopback_only(local_batch):
 def test_failures_are_named_and_do_not_stop_other_cameras(local_batch):
     root, out, status, said, _ = local_batch
     assert status == 3 and "Traceback" not in said
-    assert all(words in said for words in ("empty: failed", "05.mp4", "loose.mp4: in no camera's folder"))
+    assert all(words in said for words in ("Found gate: 3 sources", "empty: failed", "05.mp4"))
     assert_equals_a_plain_scan(root / "gate", out, warmup=12, report=True)
 
 
-def test_the_index_ranks_the_events_of_all_cameras(local_batch, tab):  # noqa: F811
-    out = local_batch[1]
-    runs = [Run.open(out / name) for name in ("gate", ODD_NAME)]
-    ranked = sorted((-e.score / run.threshold, run.folder.name, e.id) for run in runs for e in run.events)
-    tab.goto((out / "index.html").as_uri())
-    cards = tab.locator(".card")
-    shown = [(card.locator(".tag").inner_text(), int(card.get_attribute("data-id"))) for card in cards.all()]
-    assert shown == [entry[1:] for entry in ranked]
-    assert "05.mp4" in tab.locator(".notice").inner_text() and tab.locator("main i").count() == 0
-    tab.wait_for_function("[...document.images].every(image => image.naturalWidth > 0)")
-    cards.filter(has_text=ODD_NAME).first.click()
-    tab.wait_for_url("**/report.html#*")
-    assert tab.title().startswith("0.mp4") and tab.errors == []
+def test_a_later_batch_keeps_choices_and_cameras_whose_footage_is_gone(local_batch, tmp_path):
+    root, out = local_batch[:2]
+    command = ["batch", root, "--out", out, "--workers", 1, "--warmup", 12]
+    assert run_command("report", out / "gate", "--threshold", 3.99).returncode == 0
+    events = {name: Run.open(out / name).events for name in ("gate", ODD_NAME)}
+    (root / ODD_NAME).rename(tmp_path / "gone")
+
+    refused = run_command(*command, "--fps", 5)
+    assert refused.returncode == 1 and "different fps" in refused.stderr
+    index = (out / "index.html").read_text()
+    assert all(found[0].reason in index for found in events.values()) and "back" in index
+
+    assert "threshold 3.99" in run_command(*command, "--evidence").stderr
+    assert {name: Run.open(out / name).events for name in events} == events
+    assert list(out.glob("gate/evidence/*")) and "back" in (out / "index.html").read_text()
 
 
-def test_tasks_that_run_twice_count_once_with_the_papers_method(tmp_path):
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_tasks_that_run_twice_count_once_spooled_or_not(tmp_path, monkeypatch, method):
+    monkeypatch.setattr(scanner, "CHECKPOINT_FOOTAGE", 9)
     camera, out = tmp_path / "gate", tmp_path / "out"
-    record(camera, [(0, 23.3), (23.3, 31)])
-    settings = ScanSettings(method="paper", warmup=12, sensitivity=8, report=False)
-    with planned([camera], out / "gate", settings) as (plan, journal, waiting):
-        tasks.Learner(plan, journal).finish()
-    spools = [tmp_path / "first", tmp_path / "second"]
-    outlines = {n: tasks.observe(plan.feed, [waiting[n]], spools[n]) for n in (1, 0)}
-    for n in (0, 0, 1, 1):
-        tasks.learn(plan, n, [(spools[n], outlines[n])])
-    assert tasks.finish(plan, published=False) == tasks.finish(plan, published=False)
+    record(camera, [(0, 23.3), (23.3, 31), (31, 35)])
+    settings = ScanSettings(method=method, warmup=12, sensitivity=8, report=False)
+    with planned([camera], *find_camera([camera]), out / "gate", settings, Extensions()) as (
+        plan,
+        _,
+        waiting,
+    ):
+        spools = [tmp_path / f"spool-{n}" for n in range(3)]
+    outlines = [tasks.observe(plan.feed, [waiting[n]], spools[n], 10**9 * (n != 1) + 1000) for n in range(3)]
+    assert [len(outline) for outline in outlines] == [1, 0, 1] and spools[1].stat().st_size == 0
+    for n in (0, 0, 1, 1, 2):
+        tasks.track(plan, [waiting[n]], {path: (spools[n], outline) for path, outline in outlines[n].items()})
+    assert tasks.finish(plan) == tasks.finish(plan)
     assert_equals_a_plain_scan(camera, out, settings=settings)
+
+
+def test_there_are_no_more_workers_than_fit_in_memory(monkeypatch):
+    monkeypatch.setattr(clusters, "CPU_COUNT", 64)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=10**12))
+    for limit, objects, workers in [(4e8, False, 1), (2.4e9, False, 4), (2.4e9, True, 2), (1e12, False, 64)]:
+        monkeypatch.setattr(clusters, "MEMORY_LIMIT", limit)
+        assert clusters.workers_that_fit(objects) == workers
 
 
 def test_bad_requests_get_one_line(tmp_path):
@@ -148,7 +167,7 @@ def test_bad_requests_get_one_line(tmp_path):
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         for arguments, cause in [
             ("missing --out out", "missing: No such file"),
-            ("archive/gate --out out", "one sub-folder for each camera"),
+            ("rtsp://me:secret@127.0.0.1/a --out out", "oddwatch watch"),
             ("archive --out archive/gate/out", "inside a camera's folder"),
             ("archive --out .", "holds other files"),
             ("archive --out out --config model.toml", "save_model"),
@@ -156,4 +175,4 @@ def test_bad_requests_get_one_line(tmp_path):
         ]:
             done = run_command("batch", *arguments.split(), cwd=tmp_path)
             (line,) = done.stderr.splitlines()
-            assert done.returncode == 1 and cause in line
+            assert done.returncode == 1 and cause in line and "secret" not in line

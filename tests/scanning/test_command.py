@@ -90,7 +90,7 @@ def test_a_terminal_shows_speed_and_time_left():
 
 def test_compiling_is_announced_once_and_only_when_it_happens():
     notes, progress = [], Progress()
-    progress.note = notes.append
+    progress.status = notes.append
     double = kernel(eval("lambda x: 2 * x"))  # with no source file there is no cache to load from
     for arguments in ([1, 1.5], [1]):
         with announcing_compilation(progress):

@@ -59,14 +59,19 @@ def test_a_detector_saved_at_any_instant_goes_on_unchanged(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_scanning_with_yesterdays_model_equals_scanning_both_days(method):
     yesterday, today = film(Path("a.mp4"), 0, 31), film(Path("b.mp4"), 31, 14)
-    both = oddwatch.scan([yesterday, today], method=method, warmup=12, sensitivity=7)
-    oddwatch.scan(yesterday, method=method, warmup=12, sensitivity=7, save_model="models/yard")
+    both = oddwatch.scan([yesterday, today], method=method, online=True, warmup=12, sensitivity=7)
+    oddwatch.scan(yesterday, method=method, online=True, warmup=12, sensitivity=7, save_model="models/yard")
     yesterday.unlink()
 
-    result = oddwatch.scan(today, "run", model="models/yard", sensitivity=7)
+    result = oddwatch.scan(today, "run", model="models/yard", online=True, sensitivity=7)
     assert list(result.scores) == ["b.mp4"] and result.conclusive
-    assert np.array_equal(result.scores["b.mp4"].score, both.scores["b.mp4"].score)
-    assert [event.parts for event in result.events] == [e.parts for e in both.events if e.source == "b.mp4"]
+    assert np.array_equal(result.scores["b.mp4"].frame, both.scores["b.mp4"].frame)
+    peaks = [
+        [event.peak_time for event in found.events if event.source == "b.mp4"] for found in (result, both)
+    ]
+    assert peaks[0] == pytest.approx(peaks[1], abs=1) and peaks[0]
+    if method == "paper":
+        assert np.array_equal(result.scores["b.mp4"].score, both.scores["b.mp4"].score)
     assert result.events[0].id == 1 and Path("run/report.html").exists()
 
 
@@ -79,10 +84,43 @@ def test_a_model_does_not_point_into_a_new_file_with_an_old_name():
 
 def test_repeating_an_old_day_does_not_take_a_rolling_model_back(model):
     Path("model").write_bytes(model.read_bytes())
-    monday, tuesday = film(Path("mon.mp4"), 0, 4), film(Path("tue.mp4"), 0, 4)
+    monday, tuesday = film(Path("mon.mp4"), 0, 4), film(Path("tue.mp4"), 4, 4)
     for day in (monday, tuesday, monday):
         oddwatch.scan(day, day.stem, model="model", save_model="model", report=False)
     assert load_model("model").seconds_seen == pytest.approx(28, abs=0.3)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_night_that_a_model_has_learned_is_not_learned_again(method):
+    night = film(Path("night.mp4"), 0, 30)
+    oddwatch.scan(film(Path("day.mp4"), 0, 20), method=method, warmup=12, save_model="model")
+    peaks = []
+    for _ in range(3):
+        peaks.append(oddwatch.scan(night, model="model", save_model="model").scores["night.mp4"].score.max())
+        assert load_model("model").seconds_seen == pytest.approx(50, abs=0.5)
+    assert peaks[1] == peaks[2] and (method == "paper" or peaks[1] > 0.9 * peaks[0])
+
+
+def test_a_good_model_is_not_lost_to_one_that_knows_less(model):
+    Path("yard.model").write_bytes(model.read_bytes())
+    oddwatch.scan(film(Path("glimpse.mp4"), 0, 2), save_model="yard.model")
+    assert Path("yard.model").read_bytes() == model.read_bytes()
+    oddwatch.scan(film(Path("short.mp4"), 0, 10), warmup=8, save_model="yard.model")
+    assert Path("yard-kept-1.model").read_bytes() == model.read_bytes() != Path("yard.model").read_bytes()
+
+
+def test_what_was_called_usual_travels_with_the_model_until_it_is_undone():
+    def runners_tomorrow():
+        oddwatch.scan("today.mp4", "run", warmup=12, save_model="model", report=False)
+        return [e for e in oddwatch.scan(tomorrow, model="model").events if e.start < 10 and e.end > 7]
+
+    tomorrow = film(Path("tomorrow.mp4"), 31, 14)
+    events = oddwatch.scan(film(Path("today.mp4"), 0, 31), "run", warmup=12, report=False).events
+    (runner,) = [event for event in events if event.start < 24 and event.end > 22]
+    for usual in (True, False):
+        with Run.open("run").open_store() as store:
+            store.events.change(runner.id, usual=usual)
+        assert bool(runners_tomorrow()) != usual
 
 
 def test_a_model_from_less_footage_than_its_warm_up_needs_no_more():

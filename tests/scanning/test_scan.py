@@ -1,7 +1,6 @@
 """What a scan finds and writes."""
 
 import csv
-import filecmp
 import json
 import math
 import os
@@ -13,11 +12,13 @@ from pathlib import Path
 import pytest
 from support.filming import Form
 from support.filming import film as film_as
-from support.scans import RUNNERS, film, run_command, stage
+from support.scans import RUNNERS, film, results, run_command, stage
 
 import oddwatch
-from oddwatch.pipeline.scan import starting
-from oddwatch.pipeline.scan.ledger import started_at
+from oddwatch.demo.stage import Stage
+from oddwatch.objects import FoundObject
+from oddwatch.pipeline.scan import models
+from oddwatch.pipeline.scan.sources import date
 from oddwatch.runs import Run, RunSource
 from oddwatch.video.reading import Reader
 
@@ -67,9 +68,9 @@ def test_without_a_folder_nothing_is_left_behind(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["default", "paper"])
-def test_a_scan_equals_pushing_the_frames_one_by_one(method):
+def test_an_online_scan_equals_pushing_the_frames_one_by_one(method):
     path = film(Path("yard.mp4"))
-    settings = oddwatch.Settings(method=method, warmup=12, sensitivity=8)
+    settings = oddwatch.Settings(method=method, warmup=12, sensitivity=8, online=True)
     detector = oddwatch.Detector(settings)
     with Reader(path) as reader:
         updates = [
@@ -79,7 +80,8 @@ def test_a_scan_equals_pushing_the_frames_one_by_one(method):
         ]
 
     result = oddwatch.scan(path, settings=settings)
-    assert result.events == sorted((e for update in updates for e in update.ended), key=lambda e: e.id) != []
+    pushed = sorted((event for update in updates for event in update.ended), key=lambda event: event.id)
+    assert [event.parts for event in result.events] == [event.parts for event in pushed] != []
     scores = [moment.score for update in updates for moment in update.moments]
     assert result.scores["yard.mp4"].score == pytest.approx(scores, rel=1e-5)
 
@@ -87,25 +89,26 @@ def test_a_scan_equals_pushing_the_frames_one_by_one(method):
 def test_a_stored_run_gives_the_events_of_another_sensitivity():
     film(Path("yard.mp4"))
     oddwatch.scan("yard.mp4", "run", report=False)
-    assert Run.open("run").events_at(sensitivity=9) == oddwatch.scan("yard.mp4", sensitivity=9).events != []
+    stored, fresh = Run.open("run").events_at(sensitivity=9), oddwatch.scan("yard.mp4", sensitivity=9).events
+    assert sorted(repr(e.parts) for e in stored) == sorted(repr(e.parts) for e in fresh) != []
 
 
 def test_an_event_across_two_files_is_one_incident():
     halves = [film(Path("1.mp4"), 0, 39.3), film(Path("2.mp4"), 39.3, 10)]
-    spanning = [event for event in oddwatch.scan(halves).events if len(event.parts) == 2]
-    assert [part.source for part in spanning[0].parts] == ["1.mp4", "2.mp4"]
+    events = oddwatch.scan(halves, start_time="2024-05-01 08:00").events
+    (spanning,) = [event for event in events if len(event.parts) == 2]
+    assert [part.source for part in spanning.parts] == ["1.mp4", "2.mp4"]
+    assert "2024-05-01T08:00:37" < spanning.time_of_day < "2024-05-01T08:00:39.3"
 
 
-def test_the_warm_up_is_capped_and_probes_no_more_files_than_it_needs(monkeypatch):
-    probed, probe = [], starting.probe
-    monkeypatch.setattr(starting, "probe", lambda path, fps: probed.append(path) or probe(path, fps))
-    checkpoint = starting.first_checkpoint([film(Path("yard.mp4"))] * 100, starting.ScanSettings())
-    assert (checkpoint.detector.settings.warmup, len(probed)) == (300, 30)
+def test_the_warm_up_is_capped_and_opens_no_more_files_than_it_needs():
+    probes = models.probes([RunSource("", str(film(Path("yard.mp4"))))] * 40, None)
+    assert (models.warmup_for(probes), len(list(probes))) == (300, 10)
 
 
 def test_a_stream_that_declares_no_length_gets_the_same_warm_up():
     film_as(Path("yard.h264"), lambda time, size: stage(size).draw(0), 3, Form("h264", fps=10))
-    oddwatch.scan("yard.h264", "run", report=False)
+    oddwatch.scan("yard.h264", "run", report=False, method="paper")
     assert Run.open("run").settings.warmup == pytest.approx(0.6, abs=0.15)
 
 
@@ -117,15 +120,29 @@ def test_footage_too_short_to_learn_from_says_so(seconds):
 
 
 def test_a_warm_up_longer_than_the_footage_is_noted_and_still_scored():
-    result = oddwatch.scan(film(Path("yard.mp4"), 0, 10), warmup=60)
+    result = oddwatch.scan(film(Path("yard.mp4"), 0, 10), warmup=60, online=True)
     assert [warning.kind for warning in result.warnings] == ["note"]
     assert len(result.scores["yard.mp4"].frame) == 50
 
 
-def test_frames_too_far_apart_to_compare_are_not_passed_off_as_analysed():
-    film_as(Path("lapse.mkv"), lambda time, size: stage(size).draw(time), 100, Form("mkv", fps=0.1))
-    result = oddwatch.scan("lapse.mkv")
+def test_frames_too_far_apart_to_compare_are_listed_and_not_counted():
+    scene = stage()
+    film_as(
+        Path("lapse.mkv"), lambda time, size: scene.draw(time), 120, Form("mkv", size=scene.size, fps=1 / 6)
+    )
+    result = oddwatch.scan("lapse.mkv", "run", report=False)
     assert not result.conclusive and any("--fps" in warning.message for warning in result.warnings)
+    assert Run.open("run").seconds < 10
+
+
+def test_a_picture_that_goes_black_is_listed_and_not_counted():
+    scene = stage()
+    film_as(Path("a.mp4"), lambda time, size: scene.draw(time) * (time < 6), 40, Form(size=scene.size, fps=5))
+    result = oddwatch.scan("a.mp4", "run", report=False)
+    (blind,) = [warning for warning in result.warnings if warning.cause]
+    assert (blind.cause, blind.kind) == ("blind", "unread") and not result.conclusive
+    assert (blind.start, blind.end, Run.open("run").seconds) == pytest.approx((6, 40, 6), abs=1)
+    assert "unknown" in Path("run/files.csv").read_text() or result.events
 
 
 @pytest.mark.parametrize("name", ['a, "b" 100%.mp4', "é [red]ü:.mp4", "two\nlines.mp4", "=1+1.mp4", "-y.mp4"])
@@ -158,12 +175,58 @@ def test_events_carry_the_time_of_day_from_the_file():
 
 
 def test_a_given_start_keeps_known_gaps_and_guesses_nothing_past_an_unread_file():
-    def source(hour=None, frames=1):
-        return RunSource("", duration=60, frames=frames, start_time=hour and datetime(2000, 1, 1, hour))
-
-    dated = started_at([source(1), source(3), source(), source(frames=0), source()], datetime(2024, 5, 1, 12))
-    times = [s.start_time and s.start_time.strftime("%H:%M") for s in dated]
+    sources = [
+        RunSource("", duration=60, frames=frames, own_time=hour and (datetime(2000, 1, 1, hour), "tag"))
+        for hour, frames in [(1, 1), (3, 1), (None, 1), (None, 0), (None, 1)]
+    ]
+    for previous, source in zip([None, *sources], sources, strict=False):
+        date(source, previous, datetime(2024, 5, 1, 12))
+    times = [s.start_time and s.start_time.strftime("%H:%M") for s in sources]
     assert times == ["12:00", "14:00", "14:01", "14:02", None]
+
+
+def test_clips_are_taken_in_order_of_the_times_in_their_names_and_a_gap_is_a_gap():
+    film(Path("in/b_20240501080000.mp4"), 0, 34), film(Path("in/a_20240501230000.mp4"), 34, 12)
+    result = oddwatch.scan("in", "run", report=False)
+    assert [(s.source[3], s.time_origin) for s in result.sources] == [("b", "file name"), ("a", "file name")]
+    assert result.events[-1].time_of_day.startswith("2024-05-01T23:00:0")
+    assert Run.open("run").seconds == pytest.approx(46)
+
+
+def test_a_start_time_that_no_calendar_holds_is_refused():
+    with pytest.raises(oddwatch.OddwatchError, match="start_time: the year"):
+        oddwatch.scan(film(Path("a.mp4"), 0, 4), start_time="9999-12-31 23:59:59")
+
+
+def test_the_table_of_files_tells_empty_clips_from_the_others():
+    lawn = Stage([], (256, 144))
+    film(Path("card/1.mp4"), 14, 12)
+    film_as(Path("card/2.mp4"), lambda time, size: lawn.draw(time), 3, Form(size=lawn.size, fps=10))
+    Path("card/3.mp4").write_text("not video")
+    oddwatch.scan("card", "run", report=False, start_time="2024-05-01 08:00")
+    rows = list(csv.DictReader(Path("run/files.csv").read_text("utf-8-sig").splitlines()))
+    assert [(row["file"], row["empty"]) for row in rows] == [
+        ("card/1.mp4", "no"),
+        ("card/2.mp4", "yes"),
+        ("card/3.mp4", "unknown"),
+    ]
+    assert int(rows[0]["subjects"]) > 0 and float(rows[0]["top_score"]) > float(rows[1]["top_score"])
+    assert rows[1]["time"] == "2024-05-01 08:00:12" and rows[2]["problem"]
+
+
+def test_subjects_are_named_once_by_a_detector_of_the_users():
+    looks = []
+
+    def people(crop):
+        looks.append(crop)
+        return [FoundObject("person", 0.99, (64, 64, 128, 128))]
+
+    events = oddwatch.scan(film(Path("yard.mp4")), "run", object_detector=people, report=False).events
+    assert {event.label for event in events} == {"person"} and "person" in Path("run/files.csv").read_text()
+    looks.clear()
+    assert (
+        oddwatch.scan("yard.mp4", "run", object_detector=people, report=False).events == events and not looks
+    )
 
 
 def test_an_ignored_zone_hides_its_events():
@@ -186,10 +249,9 @@ child.join()
     assert finds_runners(Run.open("run").events) and Path("run/report.html").exists()
 
 
-@pytest.mark.parametrize("method", ["default", "paper"])
-def test_the_run_that_compiles_says_so_and_equals_those_after_it(method, monkeypatch):
+def test_the_run_that_compiles_says_so_and_equals_those_after_it(monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", "cache")
     film(Path("yard.mp4"))
-    scans = [run_command("scan", "yard.mp4", "--method", method, "--no-report", "-o", out) for out in "ab"]
+    scans = [run_command("scan", "yard.mp4", "--no-report", "-o", out) for out in "ab"]
     assert ["Compiling" in scan.stderr for scan in scans] == [True, False]
-    assert filecmp.cmp("a/state/moments.jsonl", "b/state/moments.jsonl", shallow=False)
+    assert results(Path("a")) == results(Path("b"))

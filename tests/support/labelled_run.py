@@ -1,11 +1,14 @@
 """Run folders with chosen scores, spots and events, for tests of evaluation."""
 
+from dataclasses import asdict
+
 import numpy as np
 
 from oddwatch.events.results import Detection, Event, Evidence, FrameResult, Part, Scale, TrackPoint
-from oddwatch.runs import Run, RunSource, folder
-from oddwatch.runs.records import MOMENT
-from oddwatch.runs.scores import HEADER
+from oddwatch.runs import RunSource
+from oddwatch.runs.export import write_exports
+from oddwatch.store.folders import open_run_store
+from oddwatch.store.history import AS_IT_CAME, SCORE_ROW
 
 FPS, SIZE, BOX = 10, (320, 180), (100, 50, 20, 40)
 
@@ -21,22 +24,24 @@ def spots(source, frame, *scored_boxes):
     return FrameResult(source, frame, frame / FPS, SIZE, frame / FPS, True, found[0].score, found)
 
 
-def write_run(path, scores, events=(), moments=(), every=1, **fields):
+def write_run(path, scores, events=(), moments=(), every=1, finished=True, warnings=()):
     """`scores` maps sources to a score for every `every`th frame. An event is a list of parts."""
-    (path / folder.STATE).mkdir(parents=True)
-    rows = (
-        f"{source},{n * every},{n * every / FPS:.3f},{score}\n"
-        for source, values in scores.items()
-        for n, score in enumerate(np.asarray(values).tolist())
-    )
-    (path / folder.SCORES).write_text(HEADER + "".join(rows))
-    (path / folder.MOMENTS).write_bytes(b"".join(MOMENT.dump_json(moment) + b"\n" for moment in moments))
-    sources = [
-        RunSource(source, f"/footage/{source}", len(values) * every / FPS, len(values) * every, SIZE, FPS)
-        for source, values in scores.items()
-    ]
-    events = [_event(number, parts) for number, parts in enumerate(events, start=1)]
-    Run(path, scale=Scale(4, 0.5), threshold=4, sources=sources, events=events, **fields).save()
+    path.mkdir(parents=True, exist_ok=True)
+    scale = Scale(4, 0.5)
+    with open_run_store(path, create=True) as store, store.transaction():
+        store.scale = scale
+        store.put("finished", finished)
+        store.put("skipped", [asdict(warning) for warning in warnings])
+        for name, values in scores.items():
+            source = RunSource(
+                name, f"/footage/{name}", len(values) * every / FPS, len(values) * every, SIZE, FPS
+            )
+            store.sources.save(source)
+            rows = np.array([(n * every, n * every / FPS, v) for n, v in enumerate(values)], SCORE_ROW)
+            store.history.add_block(source, rows, [m for m in moments if m.source == name], scale, AS_IT_CAME)
+        for number, parts in enumerate(events, start=1):
+            store.events.save(_event(number, parts))
+        write_exports(store)
     return path
 
 

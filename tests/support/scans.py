@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from oddwatch.demo.stage import Stage, crossing, walkers
+from oddwatch.runs import Run
 from oddwatch.video.writing import write_video
 
 COMMAND = [sys.executable, "-m", "oddwatch"]
@@ -48,12 +49,15 @@ def start_command(*arguments):
     return subprocess.Popen([*COMMAND, *map(str, arguments)], stderr=subprocess.PIPE, text=True)
 
 
-def results(folder):
+def results(folder, ids=True):
     """All that a scan found, in a form that must be equal however the scan was run."""
-    logs = [
-        (folder / name).read_text() for name in ("scores.csv", "state/moments.jsonl", "state/learned.json")
-    ]
-    return [json.loads((folder / "events.json").read_text()), *logs]
+    exported = json.loads((folder / "events.json").read_text())
+    if not ids:
+        exported["events"] = sorted((event | {"id": 0} for event in exported["events"]), key=json.dumps)
+    run = Run.open(folder)
+    with run.open_store() as store:
+        subjects = [(s.id, s.start, s.end, s.began, s.track.tobytes()) for s in store.subjects.select()]
+    return exported, (folder / "scores.csv").read_text(), list(run.moments()), run.learned, subjects
 
 
 def contents(folder):

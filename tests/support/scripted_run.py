@@ -1,19 +1,33 @@
 """A run folder written from a script in place of a detector, so that tests of reports know every answer."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 
 import av
 import numpy as np
 
 from oddwatch.demo.stage import Actor, Stage, crossing, walkers
-from oddwatch.events.results import Detection, Evidence, FrameResult, Learned, Measure, Patch, Scale
-from oddwatch.runs import Run, RunSource
+from oddwatch.events.results import (
+    Background,
+    Detection,
+    Evidence,
+    FrameResult,
+    Learned,
+    Measure,
+    Part,
+    Patch,
+    Scale,
+    Subject,
+    TrackPoint,
+)
+from oddwatch.runs import RunSource
 from oddwatch.runs import folder as files
-from oddwatch.runs.records import LEARNED, MOMENT
-from oddwatch.runs.scores import HEADER, format_rows
+from oddwatch.runs.judging import refresh
 from oddwatch.settings import Settings
+from oddwatch.store.fingerprints import measure
+from oddwatch.store.folders import open_run_store
 from oddwatch.video.writing import write_video
 
 SIZE, FPS = (384, 216), 10
@@ -57,28 +71,53 @@ def film(path, seconds=SECONDS, start=0):
 
 
 def write_run(folder, videos, oddities=ODDITIES, size=SIZE, start_time=None, zones=(), warnings=()):
-    """`videos` are consecutive files that share the scene's time equally."""
-    seconds = SECONDS / len(videos)
-    sources = [
-        RunSource(str(v), str(v), seconds, round(seconds * FPS), size, FPS, start_time) for v in videos
-    ]
-    moments = []
-    for index in range(SECONDS * FPS):
-        source, frame = divmod(index, round(seconds * FPS))
-        spots = [spot for odd in oddities if (spot := odd.spot(index / FPS, size))]
-        score = max((spot.score for spot in spots), default=1 + index % 7 / 10)
-        moments.append(
-            FrameResult(str(videos[source]), frame, frame / FPS, size, index / FPS, index > 0, score, spots)
-        )
-    (folder / files.STATE).mkdir(parents=True)
-    (folder / files.SCORES).write_bytes(HEADER.encode() + format_rows(moments))
-    (folder / files.MOMENTS).write_bytes(b"".join(MOMENT.dump_json(m) + b"\n" for m in moments))
-    (folder / files.LEARNED).write_bytes(LEARNED.dump_json(_learned(str(videos[0]))))
-    run = Run(
-        folder, settings=Settings(zones=list(zones)), scale=SCALE, sources=sources, warnings=list(warnings)
-    )
-    run.retuned().save()
+    """`videos` are consecutive files that share the scene's time equally. Every actor is a subject."""
+    seconds, frames = SECONDS / len(videos), SECONDS * FPS // len(videos)
+    actors = [*walkers(SECONDS, every=6), *(odd.actor for odd in oddities)]
+    first_odd = len(actors) - len(oddities) + 1
+    folder.mkdir(parents=True, exist_ok=True)
+    with open_run_store(folder, create=True) as store:
+        store.choices.configure(Settings(zones=list(zones)))
+        store.scale, store.learned = SCALE, _learned(str(videos[0]))
+        store.put("finished", True)
+        store.put("skipped", [asdict(warning) for warning in warnings])
+        for index, video in enumerate(videos):
+            began = start_time and start_time + timedelta(seconds=index * seconds)
+            source = RunSource(str(video), str(video), seconds, frames, size, FPS, began)
+            source.time_origin = began and "tag"
+            if Path(video).exists():
+                source.bytes, source.modified, source.fingerprint = measure(Path(video))
+            store.sources.save(source)
+            results = []
+            for frame in range(frames):
+                step = index * frames + frame
+                spots = [odd.spot(step / FPS, size) for odd in oddities]
+                spots = [replace(spot, subject=n) for n, spot in enumerate(spots, first_odd) if spot]
+                score = max((spot.score for spot in spots), default=1 + step % 7 / 10)
+                results.append(
+                    FrameResult(str(video), frame, frame / FPS, size, step / FPS, step > 0, score, spots)
+                )
+            store.history.add_results(source, results, SCALE)
+            empty = Stage([], size).draw(0)[..., 1].copy()
+            ends = [Background(str(video), n, n / FPS, 0, empty) for n in (0, frames - 1)]
+            store.subjects.add_backgrounds((source, background) for background in ends)
+        subjects = (_subject(n, actor, videos, frames, size) for n, actor in enumerate(actors, 1))
+        store.subjects.add(subjects, store.sources.named)
+        refresh(store)
     return folder
+
+
+def _subject(number, actor, videos, frames, size):
+    parts = []
+    for index, video in enumerate(videos):
+        spots = (
+            (n, Oddity(actor, 0, "").spot((index * frames + n) / FPS, size)) for n in range(0, frames, 2)
+        )
+        if track := [TrackPoint(n, n / FPS, spot.box, 0, spot.velocity) for n, spot in spots if spot]:
+            first, last = track[0], track[-1]
+            parts.append(Part(str(video), size, first.time, last.time, first.frame, last.frame, track))
+    points = [point.box for part in parts for point in part.track] or [(0, 0)]
+    return Subject(number, parts, [(points[-1][0] - points[0][0]) / len(points) / 10, points[0][1] / size[1]])
 
 
 def _learned(source):

@@ -1,6 +1,5 @@
 """`oddwatch batch`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,17 +13,22 @@ from oddwatch.errors import OddwatchError
 def batch(
     context: typer.Context,
     root: Annotated[
-        Path, typer.Argument(metavar="ROOT", help="A folder with one sub-folder for each camera.")
+        str, typer.Argument(metavar="ROOT", help="A folder with the footage of several cameras.")
     ],
     out: options.Out = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers see the same paths.")
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, max=1024, metavar="N", help="Local processes. [default: one a core]")
+        int | None,
+        typer.Option(
+            min=1, max=1024, metavar="N", help="Local processes. [default: one a core, as memory allows]"
+        ),
     ] = None,
     config: options.Config = None,
     method: options.Method = None,
+    online: options.Online = None,
+    objects: options.Objects = None,
     warmup: options.Warmup = None,
     freeze: options.Freeze = None,
     sensitivity: options.Sensitivity = None,
@@ -41,20 +45,22 @@ def batch(
     from oddwatch.cli.progress import ProgressBar, clock
     from oddwatch.cli.summary import counted
     from oddwatch.cli.terminal import say
-    from oddwatch.pipeline.batch.archive import scan_archive
-    from oddwatch.pipeline.batch.index import INDEX
+    from oddwatch.pipeline.batch.archive import INDEX, scan_archive
+    from oddwatch.pipeline.scan.api import as_paths
 
     if scheduler and workers:
         raise OddwatchError("--workers sizes the local cluster, so it does not go with --scheduler")
     settings = chosen_settings(context.params, config)
     assert settings.out
     with ProgressBar() as progress:
-        outcomes = scan_archive(root, settings.out, settings, progress, scheduler, workers)
+        outcomes = scan_archive(as_paths([root])[0], settings.out, settings, progress, scheduler, workers)
     for outcome in outcomes:
         found = f"{counted(outcome.events, 'event')} in {clock(outcome.seconds)} of footage"
         say(f"{outcome.camera}: {found if outcome.scanned else 'failed'}")
         for problem in outcome.problems:
             say(f"  {problem}", "yellow")
+        for note in outcome.notes:
+            say(f"  {note}")
     say(f"Open {settings.out / INDEX}")
     if not any(outcome.scanned for outcome in outcomes):
         raise typer.Exit(Status.FAILED)

@@ -20,7 +20,7 @@ def demo(
     """Draw a small scene with a few odd events, scan it and open the report."""
     from oddwatch.atomic import writing
     from oddwatch.demo import scene
-    from oddwatch.pipeline.scan.claiming import check_free
+    from oddwatch.pipeline.scan.folder import check_free
     from oddwatch.pipeline.scan.settings import ScanSettings
     from oddwatch.runs import locked
     from oddwatch.runs.folder import REPORT

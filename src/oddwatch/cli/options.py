@@ -10,12 +10,21 @@ Config = Annotated[
     Path | None,
     Option("--config", "-c", metavar="FILE", help="A TOML file of settings. Options override it."),
 ]
-Method = Annotated[str | None, Option(metavar="default|paper", help="`paper` is the method as published.")]
+Method = Annotated[str | None, Option(metavar="default|paper", help="`paper` follows the paper.")]
 Warmup = Annotated[
     float | None,
     Option(metavar="SECONDS", help="Footage to learn from first. [default: a fifth, at most 5 minutes]"),
 ]
 Freeze = Annotated[bool | None, Option("--freeze/--no-freeze", help="Stop all learning after warm-up.")]
+Online = Annotated[
+    bool | None, Option("--online", help="Judge each moment only by what came before it, as `watch` does.")
+]
+Objects = Annotated[
+    bool | None, Option("--objects", help="Say what subjects are. The first use downloads a detector.")
+]
+Quick = Annotated[
+    bool | None, Option("--quick", help="Skip idle footage. A visit between two key frames can be missed.")
+]
 Sensitivity = Annotated[float | None, Option(metavar="0-10", help="Higher finds more events. [default: 5]")]
 Threshold = Annotated[
     float | None, Option(metavar="SCORE", help="The score that raises an event, in place of --sensitivity.")

@@ -38,6 +38,8 @@ class ProgressBar(Progress):
     def note(self, message: str) -> None:
         say(message)
 
+    status = note
+
     def advance(self, share: float, seconds: float | None = None, events: int | None = None) -> None:
         now = time.monotonic()
         if now < self._due:
@@ -50,7 +52,9 @@ class ProgressBar(Progress):
         left = clock(spent * (1 - share) / gained) if gained > 1e-6 else "unknown time"
         line = f"{share:.0%}, {left} left"
         if seconds is not None:
-            line += f", {(seconds - self._first[2]) / spent:,.1f}x real time, events so far: {events}"
+            line += f", {(seconds - self._first[2]) / spent:,.1f}x real time"
+        if events:
+            line += f", events so far: {events}"
         if self._live.is_started:
             row = Table.grid(padding=(0, 1))
             row.add_row(Bar(total=1, completed=share, width=24), line)

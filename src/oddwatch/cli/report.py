@@ -28,23 +28,26 @@ def report(
 ) -> None:
     """Rebuild a scan's events, clips and page, without analysing again."""
     from oddwatch.app.review import ReviewSettings
-    from oddwatch.app.review.report import write_report
+    from oddwatch.app.review.report import write_index, write_report
     from oddwatch.cli.summary import summarise
     from oddwatch.runs import Run, locked
-    from oddwatch.settings import Settings
+    from oddwatch.runs.judging import refresh
+    from oddwatch.runs.linking import check_threshold
     from oddwatch.settings_file import load_settings
+    from oddwatch.store.folders import BATCH_MARKER, open_run_store
 
-    load_settings(
-        Settings, None, {"sensitivity": sensitivity, "threshold": threshold}
-    )  # refuses the impossible
     caps = {"max_clips": max_clips, "max_clip_megabytes": max_clip_megabytes}
     chosen = load_settings(ReviewSettings, None, {"margin": margin, "evidence": evidence} | caps)
-    Run.open(folder)  # so that no lock is left in a folder that is not a scan's
-    with locked(folder):
-        run = Run.open(folder)
-        if sensitivity is not None or threshold is not None:
-            run = run.retuned(sensitivity, threshold)
-        notes = write_report(run, chosen, later=True)
+    level = {"sensitivity": sensitivity, "threshold": threshold}
+    with open_run_store(folder) as store, locked(folder):
+        if given := {name: value for name, value in level.items() if value is not None}:
+            check_threshold(store, store.choices.settings(**given).threshold, store.scale)
+            store.choices.choose(None, **given)
+        notes = refresh(store, rescore=True)
+        notes += write_report(Run.of(store), chosen, later=True)
+        run = Run.of(store)
+    if (folder.resolve().parent / BATCH_MARKER).exists():
+        write_index(folder.resolve().parent)
     for note in notes:
         say(f"Note: {note}", "yellow")
     if not run.finished:

@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 
 def scan(
     context: typer.Context,
-    inputs: Annotated[
-        list[str], typer.Argument(metavar="INPUT", help="Files or folders from one camera, in order.")
-    ],
+    inputs: Annotated[list[str], typer.Argument(metavar="INPUT", help="Files or folders from one camera.")],
     out: options.Out = None,
     config: options.Config = None,
     method: options.Method = None,
+    online: options.Online = None,
+    objects: options.Objects = None,
     warmup: options.Warmup = None,
     freeze: options.Freeze = None,
     sensitivity: options.Sensitivity = None,

@@ -1,8 +1,8 @@
-"""The run folder on disk: what a scan writes, and what reports and evaluation read."""
+"""A scan's results: judging its store, exporting it, and reading it from Python."""
 
-from oddwatch.runs.folder import locked
-from oddwatch.runs.records import EVENT, RunSource, RunWarning
 from oddwatch.runs.run import Run
-from oddwatch.runs.scores import Scores
+from oddwatch.store.history import Scores
+from oddwatch.store.lock import locked
+from oddwatch.store.records import EVENT, RunSource, RunWarning
 
 __all__ = ["EVENT", "Run", "RunSource", "RunWarning", "Scores", "locked"]

@@ -1,10 +1,8 @@
-"""The names of a run's files."""
-
-from oddwatch.store.lock import locked as locked
+"""The names of a run's exports."""
 
 EVENTS = "events.json"
 SCORES = "scores.csv"
-STATE = "state"
-MOMENTS = f"{STATE}/moments.jsonl"
-LEARNED = f"{STATE}/learned.json"
+FILES = "files.csv"
 REPORT = "report.html"
+FORMAT = 1
+"""Of `events.json`."""

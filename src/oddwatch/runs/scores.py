@@ -3,37 +3,29 @@
 import csv
 import io
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from oddwatch.errors import OddwatchError
-from oddwatch.events.results import FrameResult
+from oddwatch.store.history import Scores
 
 HEADER = "source,frame,time,score\n"
 _ROW = np.dtype([("source", np.int64), ("frame", np.int64), ("time", np.float64), ("score", np.float64)])
 
 
-@dataclass
-class Scores:
-    """One source's rows, as parallel arrays. A row holds from its frame until the next row."""
-
-    frame: np.ndarray
-    time: np.ndarray
-    score: np.ndarray
-
-
-def format_rows(moments: Iterable[FrameResult]) -> bytes:
-    text = io.StringIO()
-    rows = ((m.source, m.frame, f"{m.time:.3f}", f"{m.score:.6g}") for m in moments)
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()
+def format_rows(source: str, rows: np.ndarray) -> bytes:
+    """The lines for some of a source's rows of `SCORE_ROW`."""
+    cell = io.StringIO()
+    csv.writer(cell, lineterminator="\r\n").writerow([source])
+    name = cell.getvalue().removesuffix("\r\n")
+    return "".join(
+        f"{name},{frame},{time:.3f},{score:.6g}\n" for frame, time, score in rows.tolist()
+    ).encode()
 
 
-def read_scores(path: Path, finished: bool) -> dict[str, Scores]:
-    """Scores by source, in the order of the file. The last row of an unfinished run may be half written."""
+def read_scores(path: Path) -> dict[str, Scores]:
+    """Scores by source, in the order of the file."""
     numbers: dict[str, int] = {}
     try:
         with path.open(encoding="utf-8-sig", newline="") as file, warnings.catch_warnings():
@@ -41,7 +33,7 @@ def read_scores(path: Path, finished: bool) -> dict[str, Scores]:
             if file.readline().strip() != HEADER.strip():
                 raise ValueError(f"its first line should be {HEADER.strip()}")
             rows = np.loadtxt(
-                file if finished else (line for line in file if line.endswith("\n")),
+                file,
                 _ROW,
                 delimiter=",",
                 quotechar='"',

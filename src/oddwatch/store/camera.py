@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import Self
 
+from pydantic import TypeAdapter
+
+from oddwatch.events.lessons import Lesson
 from oddwatch.events.results import Learned, Scale
 from oddwatch.store.choices import Choices
 from oddwatch.store.database import Database
@@ -12,6 +15,7 @@ from oddwatch.store.records import LEARNED
 from oddwatch.store.sources import Sources
 from oddwatch.store.subjects import Subjects
 
+_LESSONS = TypeAdapter(list[Lesson])
 _GROWING_TABLES = ("sources", "warnings", "tracks", "results", "subjects", "backgrounds")
 
 
@@ -61,6 +65,24 @@ class CameraStore(Database):
     @learned.setter
     def learned(self, learned: Learned | None) -> None:
         self.put("learned", learned and LEARNED.dump_json(learned))
+
+    @property
+    def lessons(self) -> list[Lesson]:
+        """Those that came with the model that the run started from. Its own are its events marked usual."""
+        with self.parsing():
+            return _LESSONS.validate_json(self.get("lessons", b"[]"))
+
+    @lessons.setter
+    def lessons(self, lessons: list[Lesson]) -> None:
+        self.put("lessons", _LESSONS.dump_json(lessons))
+
+    def clear(self) -> None:
+        """Forget the footage, the settings and what was learned. Events stay, and are not shown."""
+        with self.transaction():
+            for table in ("sources", "labels", "choices"):
+                self.run(f"DELETE FROM {table}")
+            self.run("DELETE FROM state WHERE key NOT IN ('revision', 'exports')")
+            self.run("UPDATE events SET shown = 0, revision = ?", self.next_revision())
 
     def marks(self) -> dict[str, int]:
         """How far the footage has been stored, for `cut_back`."""

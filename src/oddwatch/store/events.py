@@ -107,7 +107,7 @@ class Events:
         with self._database.parsing():
             event = replace(EVENT.validate_json(row["event"]), id=row["id"], clip=row["clip"])
         plain = {name: row[name] for name in ("began", "ended", "revision", "note", "snapshot", "bytes")}
-        return StoredEvent(event, **plain, **{name: bool(row[name]) for name in FLAGS})
+        return StoredEvent(event, **plain | {name: bool(row[name]) for name in FLAGS})
 
 
 def _real_times(event: Event) -> tuple[float | None, float | None]:

@@ -8,6 +8,23 @@ _SAMPLES = 16  # places in a file, or files of a sequence
 _SAMPLE_BYTES = 16384
 
 
+def measure(path: Path) -> tuple[int, int, str]:
+    """A source's bytes, its last change in nanoseconds, and its fingerprint. Raises OSError."""
+    files = source_files(path)
+    return *size_and_date(files), fingerprint(files)
+
+
+def source_files(path: Path) -> list[Path]:
+    from oddwatch.video.stills import files_of  # it loads FFmpeg, which reading results does not need
+
+    return files_of(path)
+
+
+def size_and_date(files: Sequence[Path]) -> tuple[int, int]:
+    found = [file.stat() for file in files]
+    return sum(status.st_size for status in found), max((status.st_mtime_ns for status in found), default=0)
+
+
 def fingerprint(files: Sequence[Path], length: int | None = None) -> str:
     """A digest of samples spread over a source, which costs the same at any size.
 

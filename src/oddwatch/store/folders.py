@@ -13,17 +13,22 @@ STORE = "camera.sqlite"
 BATCH_MARKER = ".batch"
 LIVE_STORES = "cameras"
 """In a watch's folder, with one NAME.sqlite for each camera."""
+_OLD_RUN = "state/checkpoint"
 
 
 def is_run(folder: Path) -> bool:
-    return (folder / STORE).exists()
+    return (folder / STORE).exists() or (folder / _OLD_RUN).exists()
 
 
 def open_run_store(folder: str | PathLike[str], create: bool = False) -> CameraStore:
-    """The store of the scan in `folder`."""
+    """The store of the scan in `folder`. A folder of version 0.1 is upgraded."""
     folder = Path(folder)
-    if not create and not is_run(folder):
-        raise OddwatchError(f"{folder}: not the folder of a scan: it has no {STORE}")
+    if not create and not (folder / STORE).exists():
+        if not is_run(folder):
+            raise OddwatchError(f"{folder}: not the folder of a scan: it has no {STORE}")
+        from oddwatch.store.run_v1 import upgrade_run_folder  # it loads the detector
+
+        upgrade_run_folder(folder, STORE)
     return CameraStore(folder / STORE, folder, folder.resolve().name, create=create)
 
 

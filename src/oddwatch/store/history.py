@@ -48,6 +48,13 @@ class History:
         """It changes whenever tracks are added, and is 0 while there are none."""
         return int(self._database.run("SELECT coalesce(max(row), 0) FROM tracks")[0][0])
 
+    def has_results_without_tracks(self) -> bool:
+        return bool(self._database.run("SELECT 1 FROM results WHERE judgement = ? LIMIT 1", AS_IT_CAME))
+
+    def last_result(self) -> int:
+        """It changes whenever results are added."""
+        return int(self._database.run("SELECT coalesce(max(row), 0) FROM results")[0][0])
+
     def add_results(
         self, source: RunSource, results: Sequence[FrameResult], scale: Scale, judgement: int = AS_IT_CAME
     ) -> None:

@@ -41,6 +41,9 @@ class RunSource:
     """In nanoseconds."""
     fingerprint: str = ""
     """Of the content: see `fingerprints`."""
+    skipped: float = 0.0
+    """Seconds that --quick did not decode, because they were idle."""
+    longest_skip: float = 0.0
     id: int = 0
     """In its store; 0 until it is stored."""
 

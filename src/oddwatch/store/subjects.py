@@ -56,7 +56,7 @@ class Subjects:
             with self._database.parsing():
                 vector = np.frombuffer(row["vector"], "<f4")
                 track = np.frombuffer(row["track"], "<f4").reshape(-1, len(TRACK_COLUMNS))
-            yield StoredSubject(*row[1:8], row[8:12], vector, track)  # type: ignore[call-arg, arg-type, misc]
+            yield StoredSubject(*row[1:8], row[8:12], vector, track)  # type: ignore[call-arg]
 
     def last_id(self) -> int:
         return int(self._database.run("SELECT coalesce(max(id), 0) FROM subjects")[0][0])

@@ -1,28 +1,30 @@
 """One batch: every camera of an archive brought up to date, and a page that ranks their events."""
 
+import json
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from pathlib import Path
 
 from distributed import Client, KilledWorker, wait
 
-from oddwatch.atomic import writing
+from oddwatch.app.review.report import write_index
+from oddwatch.atomic import replacing, writing
 from oddwatch.errors import OddwatchError
-from oddwatch.pipeline.batch.camera import Camera
-from oddwatch.pipeline.batch.cluster import connected
-from oddwatch.pipeline.batch.index import write_index
-from oddwatch.pipeline.batch.outcome import Outcome, Ranked, best
-from oddwatch.pipeline.scan.claiming import REQUEST, check_free
-from oddwatch.pipeline.scan.ledger import source_name
+from oddwatch.pipeline.batch.camera import CameraJob
+from oddwatch.pipeline.batch.cluster import connected, workers_that_fit
+from oddwatch.pipeline.batch.tasks import Outcome
+from oddwatch.pipeline.scan.folder import check_free
 from oddwatch.pipeline.scan.progress import Progress
 from oddwatch.pipeline.scan.settings import ScanSettings
+from oddwatch.pipeline.scan.sources import source_name
 from oddwatch.runs import locked
-from oddwatch.video.finding import is_video, visible_entries
+from oddwatch.store.folders import BATCH_MARKER, is_run
+from oddwatch.video.cameras import Camera, find_cameras
 
-_MARKER = ".batch"
+INDEX = "index.html"
 _ONE_CAMERA_ONLY = ("model", "save_model", "start_time")
 _POLL = 1.0  # seconds between looks at the number of workers
 
@@ -35,80 +37,101 @@ def scan_archive(
     scheduler: str | None = None,
     workers: int | None = None,
 ) -> list[Outcome]:
-    """Scan each sub-folder of `root` into the sub-folder of `out` that has its name."""
+    """Scan each camera that is found under `root` into the sub-folder of `out` that has its name."""
     for name in _ONE_CAMERA_ONLY:
         if getattr(settings, name):
             raise OddwatchError(f"{name}: this setting is about one camera, so a batch cannot take it")
-    folders, outcomes = _cameras(root, out)
-    check_free(out, _MARKER)
-    with writing(out):
-        out.mkdir(parents=True, exist_ok=True)
-        (out / _MARKER).touch()
-    ranked: list[Ranked] = []
-    with locked(out), connected(scheduler, workers) as client:
-        for outcome in _run(client, folders, out, settings, progress):
-            ranked, outcome.strongest = best(ranked + outcome.strongest), []
-            outcomes.append(outcome)
-        outcomes.sort(key=lambda outcome: outcome.camera)
-        write_index(out, root, outcomes, ranked)
+    check_free(out, BATCH_MARKER)
+    cameras, outcomes = _cameras(root, out, settings)
+    if settings.objects:
+        from oddwatch.objects import fetch_weights
+
+        fetch_weights(settings.objects_folder)
+    paths = {
+        name: path.absolute() for name in ("mask", "objects_folder") if (path := getattr(settings, name))
+    }
+    settings = settings.model_copy(update=paths)  # workers have other working folders
+
+    def start(camera: Camera) -> CameraJob:
+        return CameraJob(root, camera, out / camera.name, settings)
+
+    with connected(scheduler, workers or workers_that_fit(settings.objects)) as client:
+        for camera in cameras:
+            progress.note(f"Found {camera.describe()}" if camera.sources else f"{camera.name}: no footage")
+        with writing(out):
+            out.mkdir(parents=True, exist_ok=True)
+            (out / BATCH_MARKER).touch()
+        with locked(out):
+            outcomes += _run(client, cameras, start, progress)
+            outcomes.sort(key=lambda outcome: outcome.camera)
+            failures = {outcome.camera: outcome.problems for outcome in outcomes if not outcome.scanned}
+            with replacing(out / BATCH_MARKER) as file:
+                file.write(json.dumps({"title": root.resolve().name, "problems": failures}).encode())
+            write_index(out)
     return outcomes
 
 
-def _cameras(root: Path, out: Path) -> tuple[list[Path], list[Outcome]]:
-    """The cameras' folders, and a failure for each video that lies in none of them."""
-    paths = [root / entry.name for entry in visible_entries(root)]
-    results = [p for p in paths if (p / _MARKER).exists() or (p / REQUEST).exists()]
-    folders = [p for p in paths if p.is_dir() and p not in results and p.resolve() != out.resolve()]
-    if not folders:
-        raise OddwatchError(f"{root}: has no sub-folders; a batch takes one sub-folder for each camera")
-    if any(out.resolve().is_relative_to(folder.resolve()) for folder in folders):
+def _cameras(root: Path, out: Path, settings: ScanSettings) -> tuple[list[Camera], list[Outcome]]:
+    """The cameras, also those whose footage has gone, and a failure for unread footage of no camera."""
+    found = find_cameras([root], out, settings.fps, archive=True)
+    cameras, results = list(found.cameras), out.resolve()
+    folders = {source.path.parent.resolve() for camera in cameras for source in camera.sources}
+    if any(results.is_relative_to(folder) for folder in folders - {root.resolve()}):
         raise OddwatchError(f"{out}: lies inside a camera's folder; choose another --out")
-    loose = [path for path in paths if is_video(path) and not path.is_dir()]
-    return folders, [
-        Outcome(path.name, problems=[f"{source_name(path)}: in no camera's folder"]) for path in loose
+    names = {camera.name for camera in cameras}
+    if out.is_dir() and not settings.overwrite:
+        cameras += [Camera(p.name, []) for p in sorted(out.iterdir()) if is_run(p) and p.name not in names]
+    claimed = {item.path for camera in cameras for item in camera.skipped}
+    return cameras, [
+        Outcome(item.path.name, problems=[f"{source_name(item.path)}: {item.reason}"])
+        for item in found.skipped
+        if item.unreadable and item.path not in claimed
     ]
 
 
 def _run(
-    client: Client, folders: list[Path], out: Path, settings: ScanSettings, progress: Progress
+    client: Client, cameras: list[Camera], start: Callable[[Camera], CameraJob], progress: Progress
 ) -> Iterator[Outcome]:
-    """Keep as many cameras going as there are workers, and every worker busy."""
-    waiting = deque(folders)
-    active: list[Camera] = []
+    """Keep as many cameras going as there are workers. Those left over observe ahead for the others."""
+    waiting = deque(cameras)
+    active: list[CameraJob] = []
     if not client.nthreads():
         progress.note("Waiting for a worker to join the scheduler.")
     try:
         while waiting or active:
             threads = max(1, sum(client.nthreads().values()))
             if opening := bool(waiting and len(active) < threads):
-                folder = waiting.popleft()
+                camera = waiting.popleft()
                 try:
-                    active.append(Camera(folder, out / folder.name, settings))
+                    active.append(start(camera))
                 except OddwatchError as error:
-                    yield Outcome(folder.name, problems=[str(error)])
-            for camera in list(active):
-                if outcome := _advance(camera, client, math.ceil(2 * threads / len(active))):
-                    active.remove(camera)
-                    camera.stop()
+                    yield Outcome(camera.name, problems=[str(error)])
+            spare = not waiting and len(active) < threads
+            for job in list(active):
+                if outcome := _advance(job, client, math.ceil(2 * threads / len(active)) if spare else 0):
+                    active.remove(job)
+                    job.stop()
                     yield outcome
                     opening = True
-            done = len(folders) - len(waiting) - sum(1 - camera.share_done for camera in active)
-            progress.advance(done / len(folders))
+            done = len(cameras) - len(waiting) - sum(1 - job.share_done for job in active)
+            progress.advance(done / len(cameras))
             if not opening:
                 with suppress(TimeoutError, CancelledError):
-                    wait([task for camera in active for task in camera.running()], _POLL, "FIRST_COMPLETED")
+                    wait([task for job in active for task in job.running()], _POLL, "FIRST_COMPLETED")
     finally:
-        for camera in active:
-            camera.stop()
+        for job in active:
+            job.stop()
 
 
-def _advance(camera: Camera, client: Client, look_ahead: int) -> Outcome | None:
+def _advance(job: CameraJob, client: Client, look_ahead: int) -> Outcome | None:
     """One camera's failure does not stop the others."""
     try:
-        return camera.advance(client, look_ahead)
+        return job.advance(client, look_ahead)
     except (OddwatchError, OSError) as error:
-        return Outcome(camera.name, problems=[str(error)])
+        return Outcome(job.name, problems=[str(error)])
     except KilledWorker:
-        return Outcome(camera.name, problems=["several workers died on the same task"])
+        return Outcome(
+            job.name, problems=["several workers died on the same task, perhaps for lack of memory"]
+        )
     except CancelledError:
         raise OddwatchError("the scheduler went away; the same command goes on from here") from None

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import dask
+import psutil  # type: ignore[import-untyped]
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
+from distributed.system import MEMORY_LIMIT
 
 from oddwatch.errors import OddwatchError
 
@@ -19,10 +21,17 @@ _LOCAL = {
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
 }
 _CONNECT_TIMEOUT = 10  # seconds
+_COMMAND_MEMORY, _WORKER_MEMORY, _OBJECTS_MEMORY = 300e6, 500e6, 500e6  # bytes
+
+
+def workers_that_fit(objects: bool) -> int:
+    """One for each core, as far as the memory that is free, and any limit on this process, allow."""
+    memory = min(MEMORY_LIMIT - _COMMAND_MEMORY, psutil.virtual_memory().available)
+    return max(1, min(CPU_COUNT, int(memory // (_WORKER_MEMORY + objects * _OBJECTS_MEMORY))))
 
 
 @contextmanager
-def connected(scheduler: str | None, workers: int | None) -> Iterator[Client]:
+def connected(scheduler: str | None, workers: int) -> Iterator[Client]:
     """A client of `scheduler`, or of a cluster of `workers` processes that ends with the block.
 
     Whoever can reach a scheduler can run code on it. So the local one listens on loopback only, serves no
@@ -39,7 +48,8 @@ def connected(scheduler: str | None, workers: int | None) -> Iterator[Client]:
     with (
         dask.config.set(_LOCAL),
         LocalCluster(
-            n_workers=workers or CPU_COUNT,
+            n_workers=workers,
+            memory_limit=0,  # past a limit Dask pauses a worker, for ever, since ours hold nothing to spill
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,

@@ -1,94 +1,136 @@
 """What workers do. Each task reads and writes shared storage only, and does no harm if it runs twice.
 
-Observations wait on disk, not in a worker's memory. So a file of any length fits, and a worker that dies
-takes nothing with it but the task in hand.
+Observations wait on disk, not in a worker's memory, so a worker that dies takes nothing with it but the
+task in hand.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 from oddwatch.atomic import replacing
 from oddwatch.features.observer import Observation
 from oddwatch.model import methods
-from oddwatch.pipeline.batch.outcome import Outcome
-from oddwatch.pipeline.scan.driver import conclude
+from oddwatch.pipeline.scan import finishing
 from oddwatch.pipeline.scan.feed import Feed, Opened, Record, Still
-from oddwatch.pipeline.scan.journal import CHECKPOINT, Checkpoint, Journal
-from oddwatch.pipeline.scan.learner import Learner
-from oddwatch.pipeline.scan.ledger import Entry
 from oddwatch.pipeline.scan.planning import Plan
 from oddwatch.pipeline.scan.progress import Progress
+from oddwatch.pipeline.scan.scanner import Scanner
 from oddwatch.pipeline.scan.threads import single_threaded_libraries
-from oddwatch.runs import locked
-from oddwatch.runs.folder import REPORT
-from oddwatch.store.packing import dump, parse
+from oddwatch.runs import Run, RunSource, locked
+from oddwatch.store.folders import open_run_store
+from oddwatch.store.state_file import state_from_bytes, state_to_bytes
 
-_CHUNK = 500  # observations that are held at once
+_CHUNK = 16  # observations that are written and read at once
+_MOST_PROBLEMS = 5
 
-Outline = list[Record | int]
-"""The records of some sources, with each list of observations replaced by its length in a spool file."""
+Outline = list[Record | tuple[int, int]]
+"""A source's records, with each list of observations replaced by its offset and length in a spool file."""
 
 
-def observe(feed: Feed, entries: list[Entry], spool: Path) -> Outline:
-    """Decode and describe sources. It needs nothing that was learned, so any order will do."""
-    outline: Outline = []
+@dataclass
+class Outcome:
+    """What a batch keeps of each camera: small, however long the camera's run."""
+
+    camera: str
+    seconds: float = 0.0
+    events: int = 0
+    problems: list[str] = field(default_factory=list)
+    """Why no events would not mean that nothing happened."""
+    notes: list[str] = field(default_factory=list)
+    scanned: bool = False
+    complete: bool = False
+
+    @classmethod
+    def of(cls, run: Run, notes: list[str]) -> "Outcome":
+        problems = [str(warning) for warning in run.warnings if warning.kind in {"unread", "short"}]
+        if len(problems) > _MOST_PROBLEMS:
+            problems[_MOST_PROBLEMS:] = [f"and {len(problems) - _MOST_PROBLEMS} more, listed in events.json"]
+        return cls(run.folder.name, run.seconds, len(run.events), problems, notes, True, run.complete)
+
+
+def observe(feed: Feed, sources: list[RunSource], spool: Path, room: int) -> dict[str, Outline]:
+    """Decode and describe sources, by path. It needs nothing that was learned, so any order will do.
+
+    A source that would take the spool past `room` bytes is left out, for `track` to read itself.
+    """
     with single_threaded_libraries(), replacing(spool) as file:
-        for record in _described(feed, feed.records(entries)):
-            outline.append(file.write(dump(record)) if isinstance(record, list) else record)
-    return outline
+        outlines = {source.path: _spool(_described(feed, source), file, room) for source in sources}
+    return {path: outline for path, outline in outlines.items() if outline}
 
 
-def learn(plan: Plan, logged: int, observed: list[tuple[Path, Outline]]) -> None:
-    """Take the next sources in order. `logged` is how many the run held when this task was made."""
-    with locked(plan.folder), single_threaded_libraries():
-        journal = _journal(plan)
-        if journal.state.entries == logged:
-            learner = Learner(plan, journal)
-            for spool, outline in observed:
-                for record in _unspooled(spool, outline):
-                    learner.take(record)
-                    journal.spill()
-            learner.checkpoint()
-        for spool, _ in observed:
-            spool.unlink(missing_ok=True)
+def track(plan: Plan, sources: list[RunSource], spooled: dict[str, tuple[Path, Outline]]) -> list[str]:
+    """Take the next sources in order, from their spools or from the footage. Returns notes for the user."""
+
+    def records(source: RunSource) -> Iterator[Record] | None:
+        return _unspooled(*spooled[source.path]) if source.path in spooled else None
+
+    with locked(plan.folder), open_run_store(plan.folder) as store:
+        scanner = Scanner(plan, store)
+        scanner.read(sources, records)
+    for spool, _ in spooled.values():
+        spool.unlink(missing_ok=True)
+    return scanner.notes
 
 
-def finish(plan: Plan, published: bool) -> Outcome:
-    """End a camera's run, unless it is `published` already, and see that it has its report."""
-    with locked(plan.folder), single_threaded_libraries():
-        if not published:
-            Learner(plan, _journal(plan)).finish()
-        if (plan.folder / REPORT).exists():
-            plan = replace(plan, settings=plan.settings.model_copy(update={"report": False}))
-        return Outcome.of(conclude(plan, Progress()))
+def finish(plan: Plan) -> Outcome:
+    """End a camera's run, and see that it has its report."""
+    notes = _Notes()
+    with locked(plan.folder), open_run_store(plan.folder) as store:
+        run = finishing.finish(plan, store, notes)
+    return Outcome.of(run, notes.said)
 
 
-def _journal(plan: Plan) -> Journal:
-    return Journal(plan.folder, Checkpoint.load(plan.folder / CHECKPOINT))
+class _Notes(Progress):
+    def __init__(self) -> None:
+        self.said: list[str] = []
+
+    def note(self, message: str) -> None:
+        self.said.append(message)
 
 
-def _described(feed: Feed, records: Iterable[Record]) -> Iterator[Record]:
+def _described(feed: Feed, source: RunSource) -> Iterator[Record]:
     """The records with observations in place of stills, cut where a detector would cut them."""
     observer = methods.make_observer(feed.settings, feed.view)
-    source = ""
     chunk: list[Observation] = []
-    for record in records:
+    for record in feed.records(source):
         if isinstance(record, Still):
-            chunk += observer.push(record, source, record.number, record.time)
-            if len(chunk) >= _CHUNK:
-                yield chunk
-                chunk = []
-            continue
-        if chunk := chunk + observer.flush():
+            chunk += observer.push(record, source.source, record.number, record.time)
+        else:
+            chunk += observer.flush()
+        if chunk and (len(chunk) >= _CHUNK or not isinstance(record, Still)):
             yield chunk
             chunk = []
-        if isinstance(record, Opened):
-            source = record.entry.about.source
-        yield record
+        if not isinstance(record, Still):
+            yield record
+
+
+def _spool(records: Iterable[Record], file: BinaryIO, room: int) -> Outline | None:
+    outline: Outline = []
+    start, duration = file.tell(), 0.0
+    for record in records:
+        if isinstance(record, Opened) and record.probe:
+            duration = record.probe.duration or 0.0
+        if not isinstance(record, list):
+            outline.append(record)
+            continue
+        offset = file.tell()
+        outline.append((offset, file.write(state_to_bytes({"seen": [seen.state() for seen in record]}))))
+        expected = (file.tell() - start) * max(duration / max(record[-1].time, 10.0), 1)
+        if start + expected > room:
+            file.truncate(file.seek(start))
+            return None
+    return outline
 
 
 def _unspooled(spool: Path, outline: Outline) -> Iterator[Record]:
     with spool.open("rb") as file:
         for record in outline:
-            yield parse(file.read(record)) if isinstance(record, int) else record
+            if isinstance(record, tuple):
+                file.seek(record[0])
+                yield [
+                    Observation.from_state(s) for s in state_from_bytes(file.read(record[1]), spool)["seen"]
+                ]
+            else:
+                yield record

@@ -1,6 +1,7 @@
 """Sources to one stream of records: each source opens, gives frames and gaps, and closes."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,14 +10,17 @@ import numpy as np
 from oddwatch.errors import OddwatchError
 from oddwatch.features.observer import Observation, Sampler
 from oddwatch.model import methods
-from oddwatch.pipeline.scan.ledger import Entry
 from oddwatch.settings import Settings
-from oddwatch.video.reading import Probe, Reader, Unread
+from oddwatch.store.fingerprints import fingerprint
+from oddwatch.store.records import RunSource
+from oddwatch.video.frame import Frame, Unread
+from oddwatch.video.reading import Probe, Reader
+from oddwatch.video.stills import files_of
 
 
 @dataclass
 class Opened:
-    entry: Entry
+    source: RunSource
     probe: Probe | None
     """None if the source cannot be read."""
 
@@ -52,37 +56,34 @@ class Feed:
 
     settings: Settings
     view: tuple[int, int]
-    fps: float | None
+    fps: float | None = None
+    quick: bool = False
 
     def still_size(self) -> tuple[int, int]:
         return methods.analysed_size(self.settings, self.view)
 
-    def records(self, entries: Iterable[Entry]) -> Generator[Record]:
-        size = self.still_size()
-        return (record for entry in entries for record in self._read(entry, size))
-
-    def _read(self, entry: Entry, size: tuple[int, int]) -> Generator[Record]:
-        path = Path(entry.about.path)
-        last_frame, last_time = entry.last or (-1, None)
+    def records(self, source: RunSource, after: tuple[int, float] | None = None) -> Generator[Record]:
+        """Those of one source, or only those `after` the frame with this number and time."""
+        path, size = Path(source.path), self.still_size()
+        last_frame, last_time = after or (-1, None)
         take = Sampler(methods.shortest_step(self.settings), last_time).take
         reader = probe = failure = None
+        with suppress(OSError):  # reading it will say why
+            source.fingerprint = source.fingerprint or fingerprint(files_of(path), source.bytes)
         try:
-            with Reader(path, self.fps, longest_side=max(size)) as reader:
+            with Reader(path, self.fps, longest_side=max(size), track=source.track) as reader:
                 probe = reader.probe()
-                yield Opened(entry, probe)
+                yield Opened(source, probe)
                 for item in reader.read(take, last_frame + 1):
-                    if isinstance(item, Unread):
-                        yield item
-                    else:
-                        yield Still(item.number, item.time, item.size, item.grey(*size))
+                    yield (
+                        Still(item.number, item.time, item.size, item.grey(*size))
+                        if isinstance(item, Frame)
+                        else item
+                    )
         except OddwatchError as error:
-            failure = cause_of(error, path)
+            failure = str(error).removeprefix(f"{path}: ")
         if reader is None or probe is None:
-            yield Opened(entry, None)
+            yield Opened(source, None)
             yield Closed(failure=failure)
         else:
             yield Closed(reader.frame_count, reader.duration, failure)
-
-
-def cause_of(error: OddwatchError, path: Path) -> str:
-    return str(error).removeprefix(f"{path}: ")

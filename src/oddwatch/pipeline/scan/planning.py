@@ -1,115 +1,219 @@
-"""From inputs and a folder to the list of sources that are still to be read."""
+"""From a camera's sources and a folder to the list of those that are still to be read."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from oddwatch.atomic import writing
+from oddwatch.detector import Detector
 from oddwatch.errors import OddwatchError
-from oddwatch.pipeline.scan import claiming
+from oddwatch.events.zones import WatchedArea
+from oddwatch.pipeline.scan import folder as output
+from oddwatch.pipeline.scan import models
 from oddwatch.pipeline.scan.feed import Feed
-from oddwatch.pipeline.scan.journal import CHECKPOINT, REWIND, Checkpoint, Journal
-from oddwatch.pipeline.scan.ledger import Entry, source_name
 from oddwatch.pipeline.scan.settings import ScanSettings
-from oddwatch.pipeline.scan.starting import check_model_destination, first_checkpoint
-from oddwatch.runs import RunWarning, locked
-from oddwatch.runs.folder import SCORES
-from oddwatch.runs.scores import HEADER
-from oddwatch.video.finding import Found, find_sources
+from oddwatch.pipeline.scan.sources import date, describe, source_name
+from oddwatch.runs import RunSource, RunWarning, locked
+from oddwatch.runs.export import write_exports
+from oddwatch.runs.folder import REPORT
+from oddwatch.runs.linking import check_threshold
+from oddwatch.store import checkpoints
+from oddwatch.store.camera import CameraStore
+from oddwatch.store.checkpoints import Extensions
+from oddwatch.store.folders import is_run
+from oddwatch.video.cameras import Camera
+from oddwatch.video.finding import Skipped
 
 
 @dataclass
 class Plan:
-    """What a scan needs besides its journal. It can be sent to another machine."""
+    """What a scan needs besides its store. It can be sent to another machine."""
 
     folder: Path
     settings: ScanSettings
+    extensions: Extensions
     feed: Feed
-    skipped: list[RunWarning]
     growing: str | None
     """The path of a last source that a recorder may still be adding to."""
+    notes: list[str] = field(default_factory=list)
 
 
 @contextmanager
 def planned(
-    inputs: list[Path], folder: Path, settings: ScanSettings, command: str = "scan"
-) -> Iterator[tuple[Plan, Journal, list[Entry]]]:
+    inputs: list[Path],
+    camera: Camera,
+    skipped: list[Skipped],
+    folder: Path,
+    settings: ScanSettings,
+    extensions: Extensions,
+) -> Iterator[tuple[Plan, CameraStore, list[RunSource]]]:
     """Hold `folder`, start or reopen the run in it, and give the sources that it lacks.
 
-    Bad input is refused before anything is created or deleted.
+    Bad input is refused before anything is created, changed or deleted.
     """
-    claiming.check_free(folder)
-    found = find_sources(inputs, exclude=folder)
-    request = claiming.describe_request(command, inputs, settings)
+    output.check_free(folder)
+    sources = [describe(source) for source in camera.sources]
+    request = output.describe_request(inputs, settings, extensions)
+    WatchedArea(settings.zones, settings.mask)
     if settings.save_model:
-        check_model_destination(settings.save_model)
-    new = settings.overwrite or not (folder / CHECKPOINT).exists()
-    first = first_checkpoint(found.sources, settings) if new else None
+        models.check_destination(settings.save_model)
+    first = None
+    if settings.overwrite or not is_run(folder):
+        first = _first_detector(folder, sources, settings, extensions)
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder):
-        if not settings.overwrite:
-            claiming.check_same(folder, request)
-        if first:
-            claiming.claim(folder, request, found.sources)
-        journal = _begin(folder, first) if first else _reopen(folder, CHECKPOINT)
-        entries = [Entry.of(path) for path in found.sources]
-        journal, waiting = _catch_up(journal, entries)
-        detector, last = journal.state.detector, found.sources[-1]
-        assert detector.view
-        feed = Feed(detector.settings, detector.view, settings.fps)
-        growing = entries[-1].about.path if last.is_dir() or last not in inputs else None
-        yield Plan(folder, settings, feed, _skipped(found), growing), journal, waiting
+    with locked(folder), output.open_store(folder, settings.overwrite) as store:
+        if first is None and checkpoints.load_checkpoint(store) is None:
+            first = _first_detector(folder, sources, settings, extensions)
+        notes: list[str] = []
+        if first is None:
+            output.check_same(store, request, settings)
+        with store.transaction():
+            if first is None:
+                notes, first = _reopen(store, sources, settings, extensions)
+            if first:
+                _begin(store, first, sources, settings)
+            waiting = _still_to_read(store, sources, settings)
+            store.put("request", request)
+            store.put("extensions", extensions.names() or None)
+            store.put("skipped", [asdict(_warning(item)) for item in skipped])
+            notes += _configure(store, settings, first)
+            store.put("finished", store.get("finished", False) and not waiting)
+        if waiting:
+            (folder / REPORT).unlink(missing_ok=True)  # it would pass for a report on all the footage
+            notes += write_exports(store)
+        last = camera.sources[-1].path if sources else None
+        growing = sources[-1].path if last and (last.is_dir() or last not in inputs) else None
+        feed = Feed(store.choices.configured, tuple(store.get("view")), settings.fps, settings.quick)
+        yield Plan(folder, settings, extensions, feed, growing, notes), store, waiting
 
 
-def _skipped(found: Found) -> list[RunWarning]:
-    return [
-        RunWarning(item.reason, source_name(item.path), kind="unread" if item.unreadable else "skipped")
-        for item in found.skipped
-    ]
+def _first_detector(
+    folder: Path, sources: list[RunSource], settings: ScanSettings, extensions: Extensions
+) -> Detector:
+    if not sources:
+        raise OddwatchError("no video files or numbered images were found")
+    if is_run(folder):
+        output.check_outside(folder, sources)
+    return models.first_detector(sources, settings, extensions)
 
 
-def _begin(folder: Path, first: Checkpoint) -> Journal:
-    journal = Journal(folder, first)
-    journal.append(SCORES, HEADER.encode())
-    journal.checkpoint()
-    return journal
+def _begin(store: CameraStore, detector: Detector, sources: list[RunSource], settings: ScanSettings) -> None:
+    if store.get("request") or settings.overwrite:
+        output.clear(store, sources)
+    if settings.model:
+        checkpoints.save_detector(store, checkpoints.PRIOR, detector)
+        store.lessons = list(detector.lessons.values())
+        store.put("prior_seconds", detector.seconds_seen if detector.scale else None)
+    store.put("view", detector.view)
+    store.put("warmup", detector.settings.warmup)
+    store.put("lowest_threshold", settings.threshold)
+    checkpoint = checkpoints.take_over(detector)
+    if not settings.model:
+        checkpoint.since = -1.0
+    checkpoints.save_checkpoint(store, checkpoint, detector)
 
 
-def _reopen(folder: Path, name: str) -> Journal:
-    try:
-        state = Checkpoint.load(folder / name)
-    except OddwatchError as error:
-        raise OddwatchError(f"{error}; {claiming.START_AGAIN}") from None
-    return Journal(folder, state)
+def _reopen(
+    store: CameraStore, sources: list[RunSource], settings: ScanSettings, extensions: Extensions
+) -> tuple[list[str], Detector | None]:
+    """Notes for the user, and a new detector if the run should start again.
+
+    The paper's method keeps no tracks, so a longer warm-up means reading its little footage again.
+    """
+    if store.history.has_results_without_tracks():
+        check_threshold(store, settings.threshold, store.scale)
+    stored, now = store.sources.all(), {source.path: source for source in sources}
+    if (
+        settings.method != "paper"
+        or settings.warmup
+        or settings.model
+        or now.keys() <= {s.path for s in stored}
+    ):
+        return [], None
+    detector = models.first_detector(sources, settings, extensions)
+    warmup = detector.settings.warmup or 0.0
+    if warmup <= 1.2 * store.get("warmup"):
+        return [], None
+    note = f"There is now enough footage for a warm-up of {warmup:g} s."
+    if all(_state(source) == _state(now.get(source.path)) for source in stored):
+        return [note], detector
+    # Some of the earlier footage is gone, so its results stay, and the new footage has a warm-up of its own.
+    checkpoint = checkpoints.load_checkpoint(store)
+    if checkpoint and store.get("finished") and warmup > 2 * store.get("warmup"):
+        store.put("warmup", warmup)
+        store.put(checkpoints.REWIND, None)
+        checkpoints.save_checkpoint(store, checkpoints.Checkpoint(), detector)
+        return [note], None
+    return [], None
 
 
-def _catch_up(journal: Journal, entries: list[Entry]) -> tuple[Journal, list[Entry]]:
+def _still_to_read(store: CameraStore, sources: list[RunSource], settings: ScanSettings) -> list[RunSource]:
     """Compare the run with the sources as they are now. Footage that has since been deleted stays in it."""
-    reading = journal.state.reading
-    taken = [entry for entry in journal.entries() if entry.about.frames] + ([reading] if reading else [])
-    now = {entry.about.path: entry for entry in entries}
-    for before in taken:
-        entry = now.pop(before.about.path, before)
-        if (entry.about.bytes, entry.modified) == (before.about.bytes, before.modified):
-            continue
-        if (
-            before is taken[-1]
-            and entry.about.bytes > before.about.bytes
-            and (rewound := _rewind(journal.folder, entry))
-        ):
-            return _catch_up(rewound, entries)
-        cause = f"changed since it was scanned into {journal.folder}"
-        raise OddwatchError(f"{entry.about.source}: {cause}; {claiming.START_AGAIN}")
-    return journal, ([reading] if reading else []) + list(now.values())
+    checkpoint = checkpoints.load_checkpoint(store)
+    assert checkpoint
+    stored = [source for source in store.sources.all() if source.id <= checkpoint.marks["sources"]]
+    now = {source.path: source for source in sources}
+    waiting = []
+    for before in stored:
+        source = now.pop(before.path, before)
+        if not before.frames and not (checkpoint.reading and checkpoint.reading[0] == before.id):
+            if source is not before and (_state(source) != _state(before) or _opens(source, settings)):
+                store.sources.delete(before)
+                waiting.append(source)
+        elif _state(source) != _state(before):
+            earlier = checkpoints.load_checkpoint(store, checkpoints.REWIND)
+            later = [s for s in stored if earlier and s.id > earlier.marks["sources"]]
+            if later != [before] or source.bytes <= before.bytes:
+                cause = f"changed since it was scanned into {store.folder}"
+                raise OddwatchError(f"{source.source}: {cause}; {output.START_AGAIN}")
+            checkpoints.rewind(store)
+            return _still_to_read(store, sources, settings)
+        elif checkpoint.reading and checkpoint.reading[0] == before.id:
+            waiting.insert(0, before)
+    _redate(store, stored, sources, settings)
+    return waiting + list(now.values())
 
 
-def _rewind(folder: Path, grown: Entry) -> Journal | None:
-    """The run as it was just before `grown`, if that was kept."""
-    journal = _reopen(folder, REWIND) if (folder / REWIND).exists() else None
-    if not (journal and journal.state.reading and journal.state.reading.about.path == grown.about.path):
-        return None
-    journal.state.reading = None
-    journal.state.save(folder / CHECKPOINT)
-    return journal
+def _redate(
+    store: CameraStore, stored: list[RunSource], found: list[RunSource], settings: ScanSettings
+) -> None:
+    """--start-time can be given, changed or left out at any time."""
+    own_times, previous = {source.path: source.own_time for source in found}, None
+    for source in stored:
+        if store.sources.get(source.id):
+            before = source.start_time, source.own_time
+            source.own_time = source.own_time or own_times.get(source.path)
+            date(source, previous, settings.start_time)
+            if (source.start_time, source.own_time) != before:
+                store.sources.redate(source)
+            previous = source
+
+
+def _configure(store: CameraStore, settings: ScanSettings, first: Detector | None) -> list[str]:
+    """Take the command's settings, and say which saved choices still stand in their place."""
+    method = first.settings if first else store.choices.configured
+    given = settings.for_detector().model_copy(update={"method": method.method, "paper": method.paper})
+    in_force = store.choices.configure(given)
+    if settings.threshold and settings.threshold < (store.get("lowest_threshold") or float("inf")):
+        store.put("judged", None)  # weaker detections may have been left out
+    saved = {name: value for name, value in store.choices.saved.items() if value is not None}
+    if in_force.threshold:
+        saved.pop("sensitivity", None)
+    chosen = [name if name == "zones" else f"{name.replace('_', ' ')} {v:g}" for name, v in saved.items()]
+    return [f"Keeping what was chosen for this run: {', '.join(chosen)}."] if chosen else []
+
+
+def _opens(source: RunSource, settings: ScanSettings) -> bool:
+    with suppress(OddwatchError):
+        return bool(next(models.probes([source], settings.fps)))
+    return False
+
+
+def _state(source: RunSource | None) -> tuple[int, int] | None:
+    return (source.bytes, source.modified) if source else None
+
+
+def _warning(item: Skipped) -> RunWarning:
+    return RunWarning(item.reason, source_name(item.path), kind="unread" if item.unreadable else "skipped")

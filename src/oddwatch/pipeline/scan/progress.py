@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from oddwatch.pipeline.scan.feed import Closed, Opened, Record, Still
-from oddwatch.pipeline.scan.ledger import Entry
+from oddwatch.store.records import RunSource
 
 
 class Progress:
     """This one says nothing. The command line's shows a bar."""
 
     def note(self, message: str) -> None:
-        pass
+        """Something that the user should know."""
+
+    def status(self, message: str) -> None:
+        """What is being done now."""
 
     def advance(self, share: float, seconds: float | None = None, events: int | None = None) -> None:
         """`share` of the work is done. A single scan also tells its seconds of footage and its events."""
@@ -23,8 +26,8 @@ class Progress:
 class Odometer:
     """Measures progress in bytes, since the duration of thousands of files is not known beforehand."""
 
-    def __init__(self, waiting: list[Entry]) -> None:
-        self._total = sum(entry.about.bytes for entry in waiting)
+    def __init__(self, waiting: list[RunSource]) -> None:
+        self._total = sum(source.bytes for source in waiting)
         self._done = self._bytes = 0
         self._duration = self._time = 0.0
 
@@ -32,7 +35,7 @@ class Odometer:
         if isinstance(record, Still):
             self._time = record.time
         elif isinstance(record, Opened):
-            self._bytes, self._time = record.entry.about.bytes, 0.0
+            self._bytes, self._time = record.source.bytes, 0.0
             self._duration = (record.probe and record.probe.duration) or 0.0
         elif isinstance(record, Closed):
             self._done, self._bytes = self._done + self._bytes, 0
@@ -54,7 +57,7 @@ def announcing_compilation(progress: Progress) -> Iterator[None]:
         def on_start(self, _: event.Event) -> None:
             if not self.said:
                 self.said = True
-                progress.note("Compiling for this machine, which takes some seconds. Later runs reuse it.")
+                progress.status("Compiling for this machine, which takes some seconds. Later runs reuse it.")
 
         def on_end(self, _: event.Event) -> None:
             pass

@@ -1,0 +1,204 @@
+"""Schedules the camera loop over files: in order, with checkpoints, and on as many cores as it can use.
+
+One thread decodes, a second describes the frames, and the caller's tracks and stores.
+"""
+
+import math
+import time
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
+
+from oddwatch.events.results import Update
+from oddwatch.features.observer import Observation
+from oddwatch.pipeline.loop import CameraLoop
+from oddwatch.pipeline.scan.feed import Closed, Opened, Record, Still
+from oddwatch.pipeline.scan.planning import Plan
+from oddwatch.pipeline.scan.sources import date
+from oddwatch.pipeline.scan.threads import made_ahead, single_threaded_libraries
+from oddwatch.runs import RunSource, RunWarning
+from oddwatch.runs.export import write_exports
+from oddwatch.runs.judging import judge, needs_judging
+from oddwatch.runs.linking import relink
+from oddwatch.store import checkpoints
+from oddwatch.store.camera import CameraStore
+from oddwatch.video.frame import Unread
+
+CHECKPOINT_FOOTAGE = 300.0  # seconds; also when the footage so far is first judged
+_CHECKPOINT_WAIT = 10.0  # seconds of the user's time
+_BYTES_AHEAD = 32_000_000  # of stills: enough to keep the decoder busy while the kernels load
+_CHUNK = 16  # stills that are described at once
+_JUDGING_PIXELS = 600_000  # the picture size at which judging at each doubling costs a few percent of a scan
+
+
+class Scanner:
+    """Goes on from the store's latest checkpoint. What was stored after that is cut off."""
+
+    def __init__(self, plan: Plan, store: CameraStore) -> None:
+        checkpoint = checkpoints.load_checkpoint(store)
+        assert checkpoint
+        self.detector = checkpoints.latest_detector(store, plan.extensions)
+        self.detector.configure(store.choices.configured.model_copy(update={"warmup": store.get("warmup")}))
+        self.notes: list[str] = []
+        self.events = 0
+        """How many were found when the footage so far was last judged."""
+        self._plan, self._store, self._checkpoint = plan, store, checkpoint
+        self._freeze = self.detector.settings.freeze
+        self._learned_before = set(self.detector.footage)
+        self._previous = self._restore()
+        self._loop = CameraLoop(store, self.detector, checkpoint.since)
+        self._stills: list[Still] = []
+        self._describing: Future[list[Observation]] | None = None
+        self._saved_clock, self._save_due = self.detector.seconds_seen, time.monotonic() + _CHECKPOINT_WAIT
+
+    def read(
+        self,
+        sources: Iterable[RunSource],
+        records: Callable[[RunSource], Iterable[Record] | None] = lambda source: None,
+        each: Callable[[Record], None] = lambda record: None,
+    ) -> None:
+        """Take those of `sources` that the run lacks, and save a checkpoint.
+
+        Args:
+            sources: In order.
+            records: Gives the records of a source that was described elsewhere, or None to read it here.
+            each: Called after each record.
+        """
+        feed, done = self._plan.feed, {source.path: source.id for source in self._store.sources.all()}
+        reading = self._checkpoint.reading
+
+        def all_records() -> Generator[Record]:
+            for source in sources:
+                if reading and done.get(source.path) == reading[0]:
+                    yield from feed.records(source, reading[1:] if reading[1] >= 0 else None)
+                elif source.path not in done:
+                    yield from records(source) or feed.records(source)
+
+        with (
+            single_threaded_libraries(),
+            made_ahead(all_records(), _BYTES_AHEAD // math.prod(feed.still_size())) as stream,
+            ThreadPoolExecutor(1, "oddwatch-describe") as self._describer,
+        ):
+            for record in stream:
+                self.take(record)
+                each(record)
+            self.save()
+
+    def take(self, record: Record) -> None:
+        if isinstance(record, Still):
+            self._stills.append(record)
+            if len(self._stills) >= _CHUNK:
+                self._hand_over()
+                # Only after a frame: reading goes on from the frame after, and repeats what lay between.
+                self._save_if_due()
+            return
+        self._catch_up()
+        match record:
+            case list():
+                self._track(record)
+                self._loop.commit()
+            case Opened():
+                self._open(record)
+            case Unread():
+                self._after(self._loop.cut())
+                kind, cause = ("unread", "damaged") if record.damage else ("note", "gap")
+                self._loop.warn(RunWarning(record.reason, None, record.start, record.end, kind, cause))  # type: ignore[arg-type]
+            case Closed():
+                self._close(record)
+                self._save_if_due()
+
+    def save(self, key: str = checkpoints.LATEST) -> None:
+        began = time.monotonic()
+        self._catch_up()
+        source = self._loop.source
+        self._checkpoint.reading = (source.id, source.frames - 1, source.duration) if source else None
+        with self._store.transaction():
+            self._loop.commit()
+            checkpoints.save_checkpoint(self._store, self._checkpoint, self.detector, key)
+        self._saved_clock = self.detector.seconds_seen
+        self._save_due = time.monotonic() + max(_CHECKPOINT_WAIT, 30 * (time.monotonic() - began))
+
+    def flush(self) -> None:
+        """Store what is still open. That comes after the checkpoint, so more footage can follow on."""
+        self._loop.flush()
+        self._loop.commit()
+
+    @property
+    def _source(self) -> RunSource:
+        assert self._loop.source
+        return self._loop.source
+
+    def _restore(self) -> RunSource | None:
+        """Returns the last source that the run holds."""
+        self._store.cut_back(self._checkpoint.marks)
+        rows = self._store.run("SELECT max(id) FROM sources")
+        return self._store.sources.get(rows[0][0] or 0)
+
+    def _save_if_due(self) -> None:
+        passed = self.detector.seconds_seen - self._saved_clock
+        if passed >= CHECKPOINT_FOOTAGE or time.monotonic() > self._save_due:
+            self.save()
+
+    def _hand_over(self) -> None:
+        """Have the latest stills described, while those before them are tracked."""
+        stills, self._stills, described = self._stills, [], self._describing
+        self._describing = self._describer.submit(self._describe, stills) if stills else None
+        if stills:
+            self._loop.reach(stills[-1].time, stills[-1].number)
+        if described:
+            self._track(described.result())
+
+    def _catch_up(self) -> None:
+        while self._stills or self._describing:
+            self._hand_over()
+
+    def _describe(self, stills: list[Still]) -> list[Observation]:
+        return list(chain.from_iterable(self.detector.observe(s, s.time, s.number) for s in stills))
+
+    def _track(self, observations: list[Observation]) -> None:
+        for observation in observations:
+            self._after(self._loop.take([observation]))
+
+    def _after(self, update: Update) -> None:
+        """Show what has been found so far, each time that the footage has grown by some share.
+
+        Events get their ids then. So the moment depends on the footage alone, never on the machine's speed.
+        """
+        seconds = self.detector.seconds_seen - max(self._checkpoint.since, 0)
+        growth = 1 + min(_JUDGING_PIXELS / math.prod(self._plan.feed.view), 3)
+        due = max(CHECKPOINT_FOOTAGE, growth * self._checkpoint.judged_at)
+        if seconds >= due and (update.tracks or update.moments):
+            self._checkpoint.judged_at = seconds
+            self._loop.commit()
+            if needs_judging(self._store):
+                judge(self._store, self._plan.extensions)
+            relink(self._store)
+            self.notes += write_exports(self._store)
+            self.events = self._store.run("SELECT count(*) FROM events WHERE shown")[0][0]
+
+    def _open(self, opened: Opened) -> None:
+        source, reading = opened.source, self._checkpoint.reading
+        if reading and self._previous and self._previous.path == source.path:
+            source = self._previous
+            source.frames, source.duration = reading[1] + 1, reading[2]
+            self._loop.resume(source)
+        else:
+            if source.path == self._plan.growing:
+                self.save(checkpoints.REWIND)
+            date(source, self._previous, self._plan.settings.start_time)
+            source.size = opened.probe.size if opened.probe else (0, 0)
+            self._after(self._loop.open(source))
+        if self.detector.scoring and self._learned_before:  # a model does not learn its own footage twice
+            freeze = self._freeze or source.fingerprint in self._learned_before
+            self.detector.configure(self.detector.settings.model_copy(update={"freeze": freeze}))
+
+    def _close(self, closed: Closed) -> None:
+        self._after(self._loop.cut())
+        source = self._source
+        if source.frames:
+            self._loop.reach(round(closed.duration, 6), closed.frames - 1)
+            source.fps = round(source.frames / source.duration, 4) if source.duration else 0.0
+        if closed.failure or not source.frames:
+            cause = closed.failure or "no frame could be read"
+            self._loop.warn(RunWarning(cause, start=source.duration if source.frames else None))
+        self._previous, self._loop.source, self._checkpoint.reading = source, None, None

@@ -1,0 +1,88 @@
+"""`files.csv`: one row for each file, as the owner of a trail camera sorts a card."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from oddwatch.runs.footage import as_text
+from oddwatch.runs.run import Run
+from oddwatch.store.camera import CameraStore
+from oddwatch.store.records import RunSource
+from oddwatch.video.stills import files_of, is_stills
+
+_COLUMNS = ("file", "time", "empty", "subjects", "labels", "top_score", "events", "problem")
+
+
+@dataclass
+class _Seen:
+    """What one source holds. Spans are a first and a last frame."""
+
+    subjects: list[tuple[float, float, str | None]] = field(default_factory=list)
+    events: list[tuple[int, int, int]] = field(default_factory=list)
+    scores: list[np.ndarray] = field(default_factory=list)
+    problem: str = ""
+
+
+def files_table(run: Run, store: CameraStore) -> bytes:
+    """A file is called empty only if all of it was watched for subjects, and none was seen."""
+    sources = store.sources.all()
+    names, seen = {source.id: source.source for source in sources}, defaultdict[str, _Seen](_Seen)
+    for subject in store.subjects.select():
+        seen[names[subject.source_id]].subjects.append(
+            (subject.track[0, -1], subject.track[-1, -1], subject.label)
+        )
+    for event in run.events:
+        for part in event.parts:
+            seen[part.source].events.append((part.first_frame, part.last_frame, event.id))
+    stills = {source.source for source in sources if is_stills(Path(source.path))}
+    for name, rows in store.history.score_blocks():
+        seen[name].scores.append(rows if name in stills else rows[[rows["score"].argmax()]])
+    for warning in run.warnings:
+        if warning.kind == "unread" and warning.source:
+            seen[warning.source].problem = seen[warning.source].problem or warning.message
+    tracked = {row[0] for row in store.run("SELECT DISTINCT source_id FROM tracks")}
+
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(_COLUMNS)
+    for source in sources:
+        table.writerows(_rows(source, seen[source.source], run.finished and source.id in tracked))
+    return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the byte-order mark to read UTF-8
+
+
+def inert(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if text.lstrip()[:1] in tuple("=+-@＝＋－＠") or text[:1] in tuple("\t\r\n") else text
+
+
+def _rows(source: RunSource, seen: _Seen, tracked: bool) -> Iterator[tuple[object, ...]]:
+    scores = np.concatenate(seen.scores) if seen.scores else None
+    for name, first, last, time in _files(source):
+        labels = [label for start, end, label in seen.subjects if start <= last and end >= first]
+        events = sorted({str(n) for start, end, n in seen.events if start <= last and end >= first}, key=int)
+        empty = "no" if labels or events else "yes" if tracked and not seen.problem else "unknown"
+        top = ""
+        if scores is not None:
+            lowest, highest = np.searchsorted(scores["frame"], [first + 1, last + 1])
+            top = f"{scores['score'][max(lowest - 1, 0) : max(highest, 1)].max():.3g}"
+        named = ", ".join(sorted(set(filter(None, labels))))
+        when = (source.time_of_day(time) or "")[:19].replace("T", " ")
+        yield name, when, empty, len(labels), inert(named), top, " ".join(events), inert(seen.problem)
+
+
+def _files(source: RunSource) -> list[tuple[str, int, int, float]]:
+    """The name of each of a source's files, its first and last frame, and its time in the source."""
+    try:
+        images = files_of(Path(source.path)) if is_stills(Path(source.path)) else []
+    except OSError:
+        images = []
+    if len(images) < 2 or len(images) != source.frames:
+        return [(source.source, 0, max(source.frames - 1, 0), 0.0)]
+    folder = Path(source.source) if Path(source.path).is_dir() else Path(source.source).parent
+    step = source.duration / source.frames
+    return [(inert(as_text(folder / image.name)), n, n, n * step) for n, image in enumerate(images)]

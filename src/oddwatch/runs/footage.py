@@ -1,0 +1,28 @@
+"""The footage behind a run, as it is now."""
+
+import os
+from pathlib import Path
+
+from oddwatch.store.fingerprints import fingerprint, size_and_date, source_files
+from oddwatch.store.records import RunSource
+
+
+def as_text(path: str | Path) -> str:
+    """A path with any bytes that are not UTF-8 spelled out."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def absence(source: RunSource) -> str | None:
+    """Why the source's footage cannot be read again; None if it can. A recorder may have added to it."""
+    try:
+        files = source_files(Path(source.path))
+        size = size_and_date(files)[0]
+        if not files:
+            raise FileNotFoundError
+        if source.fingerprint:
+            same = size >= source.bytes and fingerprint(files, source.bytes) == source.fingerprint
+        else:
+            same = source.bytes in (0, size)
+    except OSError:
+        return f"it is no longer at {as_text(source.path)}"
+    return None if same else "the file has changed since it was scanned"

@@ -1,0 +1,68 @@
+"""Folders of version 0.1 that are damaged, edited or retuned when they are upgraded."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from support.samples import OPTIONS, unpack
+from support.scans import contents
+
+import oddwatch
+from oddwatch import OddwatchError
+from oddwatch.runs import Run
+from oddwatch.store.folders import open_cameras
+
+RUN = Path("runs/default-finished")
+
+
+@pytest.fixture
+def recorded(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return unpack(tmp_path, str(RUN), "live")
+
+
+@pytest.mark.parametrize(
+    "name", ["state/moments.jsonl", "state/sources.jsonl", "scores.csv", "state/checkpoint"]
+)
+def test_a_run_with_an_emptied_log_is_refused_and_left_as_it_was(recorded, name):
+    os.truncate(RUN / name, 0)
+    before = contents(RUN)
+    with pytest.raises(OddwatchError, match=name):
+        Run.open(RUN)
+    assert contents(RUN) == before
+
+
+def test_a_column_added_to_the_old_scores_is_kept(recorded):
+    edited = (RUN / "scores.csv").read_text().replace("\n", ",mine\n")
+    (RUN / "scores.csv").write_text(edited)
+    shutil.copy("later/3.mp4", "footage")
+    assert len(oddwatch.scan("footage", RUN, report=False, **OPTIONS["default"]).scores) == 3
+    assert (RUN / "scores-kept-1.csv").read_text() == edited
+
+
+def test_a_threshold_that_report_had_set_becomes_a_choice(recorded):
+    events = RUN / "events.json"
+    events.write_text(events.read_text().replace('"threshold": null', '"threshold": 6.5'))
+    assert oddwatch.scan("footage", RUN, report=False, **OPTIONS["default"]).threshold == 6.5
+
+
+def test_a_live_folder_keeps_its_events_verdicts_choices_and_ids(recorded):
+    saved = recorded["live"]["saved"]["events"]
+    stores = open_cameras("live")
+    events = stores["yard"].events.select()
+    assert sorted(stores) == ["gate", "yard"]
+    assert [(s.event.id, s.began, s.kept, s.usual, s.event.clip, s.snapshot) for s in events] == [
+        tuple(row[key] for key in ("id", "began", "kept", "usual", "clip", "snapshot")) for row in saved
+    ]
+    settings = stores["yard"].choices.configure(oddwatch.Settings())
+    assert (settings.sensitivity, settings.zones[0].name) == (5.5, "windows")
+    assert stores["gate"].events.last_id() == saved[-1]["id"]
+
+
+def test_a_damaged_live_database_is_named(recorded):
+    Path("live/events.sqlite-wal").unlink(missing_ok=True)
+    os.truncate("live/events.sqlite", 5000)
+    with pytest.raises(OddwatchError, match=r"events\.sqlite: damaged"):
+        open_cameras("live")
+    assert not Path("live/cameras").exists()
