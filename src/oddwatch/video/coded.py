@@ -48,3 +48,14 @@ class CodedFrame:
 
 Batch = list[CodedFrame]
 """Frames in the order of storage that are also shown as one run. A key frame can only come first."""
+
+
+@dataclass(frozen=True)
+class SkippedGroup:
+    """A group of pictures of which only the key frame was decoded."""
+
+    key: CodedFrame
+    picture: av.VideoFrame | None
+    """None if it has been handed on already."""
+    end: float
+    """The time of the next key frame."""

@@ -180,7 +180,8 @@ class _Search:
 
 
 def is_output_folder(folder: Path) -> bool:
-    return (folder / ".batch").exists() or all((folder / n).exists() for n in ("events.json", "scores.csv"))
+    marks = [[".batch"], ["camera.sqlite"], ["events.json", "scores.csv"], ["state/request.json"]]
+    return any(all((folder / name).exists() for name in names) for names in marks)
 
 
 def _why_not_footage(path: Path) -> str | None:

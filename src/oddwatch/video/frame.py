@@ -33,6 +33,14 @@ class Unread:
 
 
 @dataclass(frozen=True)
+class Idle:
+    """Seconds between two key frames that were not decoded, because nothing seemed to happen in them."""
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
 class Turn:
     """How to set a stored picture upright: swap its axes, then flip it."""
 

@@ -1,16 +1,18 @@
 """Decodes no more of a track than is wanted, and accounts for every frame, with a picture or without."""
 
+import functools
 import itertools
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import av
 
-from oddwatch.video.coded import CodedFrame, Timing
-from oddwatch.video.decoder import Decoder
+from oddwatch.video.coded import Batch, CodedFrame, SkippedGroup, Timing
+from oddwatch.video.decoder import Decoder, StreamFormat
 from oddwatch.video.frame import Frame
+from oddwatch.video.skipping import can_skip, skip_idle
 from oddwatch.video.track import Track
 
 _MOST_THREADS = 8  # each holds frames in memory
@@ -27,6 +29,8 @@ class Decoded:
     coded: CodedFrame
     timing: Timing
     picture: av.VideoFrame | None
+    idle_until: float | None = None
+    """For a key frame after which frames were skipped, the time of the next."""
 
 
 class Player:
@@ -34,13 +38,14 @@ class Player:
         self.decoded = 0
         self._threads = _thread_count() if threaded else 1
         self._track, self._codec = track, track.codec
-        self._decoder = Decoder(
-            track.codec,
-            track.pixel_aspect,
+        self._new_decoder = functools.partial(
+            Decoder,
+            pixel_aspect=track.pixel_aspect,
             longest_side=longest_side,
-            threads=self._threads,
             deblock=not (longest_side and self._needs_no_deblocking(longest_side)),
         )
+        self._format = StreamFormat.of(track.codec)
+        self._decoder = self._new_decoder(track.codec, threads=self._threads)
         interlaced = self._decoder.interlaced
         self._skips_packets = self._codec.codec.intra_only and self._codec.pix_fmt != "pal8"
         self._skips_unreferenced = track.ordered and not interlaced and self._marks_unreferenced()
@@ -60,8 +65,8 @@ class Player:
                     return self.frame(picture, Timing(0, 0.0))
         return None
 
-    def play(self, want: Callable[[Timing], bool]) -> Iterator[Decoded]:
-        """Every frame from where the track stands, in order."""
+    def play(self, want: Callable[[Timing], bool], quick: bool = False) -> Iterator[Decoded]:
+        """Every frame from where the track stands, in order; if `quick`, key frames for idle groups."""
         self._decoder.reset()
         self._pending: dict[int, CodedFrame] = {}  # in the order shown
         self._timings: deque[Timing] = deque()
@@ -69,7 +74,16 @@ class Player:
         self._suspects: set[int] = set()
         self._latest: av.VideoFrame | None = None
         self._after_hidden_key = self._failed = False
-        for batch in self._track:
+        batches: Iterable[Batch | SkippedGroup] = self._track
+        if quick and can_skip(self._track):
+            batches = skip_idle(self._track, lambda: self._new_decoder(self._format), self._threads)
+        for batch in batches:
+            if isinstance(batch, SkippedGroup):
+                yield from self._finish()
+                assert batch.key.timing
+                picture = batch.picture if batch.picture and want(batch.key.timing) else None
+                yield Decoded(batch.key, batch.key.timing, picture, batch.end)
+                continue
             for _, coded, timing in sorted((s.timing.number, s, s.timing) for s in batch if s.timing):
                 timing.wanted = want(timing)
                 self._pending[coded.order] = coded
@@ -80,7 +94,12 @@ class Player:
                 yield from self._feed(coded)
             while len(self._pending) > _MOST_PENDING:
                 yield self._without_picture()
-        yield from self._drain()
+        yield from self._finish()
+
+    def _finish(self) -> Iterator[Decoded]:
+        if self._fed:
+            yield from self._drain()
+            self._fed.clear()
         while self._pending:
             yield self._without_picture()
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from oddwatch.errors import OddwatchError
 from oddwatch.video.artefacts import UNCHECKED_CODECS, mark_artefacts
 from oddwatch.video.damage import intact_frames
-from oddwatch.video.frame import Frame, Unread
+from oddwatch.video.frame import Frame, Idle, Unread
 from oddwatch.video.playback import Player
 from oddwatch.video.source import OpenSource
 
-__all__ = ["Frame", "Probe", "Reader", "Unread", "probe"]
+__all__ = ["Frame", "Idle", "Probe", "Reader", "Unread", "probe"]
 
 
 @dataclass(frozen=True)
@@ -75,12 +75,14 @@ class Reader(OpenSource):
         return self._probe
 
     def read(
-        self, take: Callable[[float], bool] = lambda time: True, first_frame: int = 0
-    ) -> Iterator[Frame | Unread]:
+        self, take: Callable[[float], bool] = lambda time: True, first_frame: int = 0, quick: bool = False
+    ) -> Iterator[Frame | Unread | Idle]:
         """The frames from `first_frame` on whose times `take` accepts, with unread stretches in their place.
 
         `take` is asked once about each frame, in order, and some frames ahead of those yielded. To resume,
         give the number after the last frame used and a `take` in the state that it had on accepting it.
+
+        If `quick`, stretches in which nothing seems to happen give only key frames, each followed by `Idle`.
         """
         track = self._track
         if first_frame:
@@ -89,7 +91,8 @@ class Reader(OpenSource):
         frames = self._player.play(
             lambda timing: (
                 take(timing.time) if timing.number >= first_frame else timing.number == first_frame - 1
-            )
+            ),
+            quick,
         )
         if track.codec.name in UNCHECKED_CODECS:
             frames = mark_artefacts(frames)
@@ -105,6 +108,8 @@ class Reader(OpenSource):
                 yield from filter(None, stretches)
                 if item.picture:
                     yield self._player.frame(item.picture, item.timing)
+                if item.idle_until is not None:
+                    yield Idle(item.timing.time, item.idle_until)
             stretches.clear()
         if not intact and not first_frame:
             raise self._no_pictures()
