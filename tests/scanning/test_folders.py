@@ -9,10 +9,7 @@ from support.scans import contents, film, results, run_command
 
 import oddwatch
 from oddwatch import OddwatchError
-from oddwatch.pipeline.scan.driver import scan_into
 from oddwatch.pipeline.scan.feed import Feed
-from oddwatch.pipeline.scan.progress import Progress
-from oddwatch.pipeline.scan.settings import ScanSettings
 from oddwatch.runs import Run
 from oddwatch.runs.footage import absence
 from oddwatch.store.folders import open_run_store
@@ -89,10 +86,8 @@ def test_a_choice_made_later_outlasts_the_same_scan():
     first_file(), scan(sensitivity=6)
     assert run_command("report", "run", "--threshold", 1000, "--max-clips", 0).returncode == 0
     film(Path("cam/2.mp4"), 26, 4)
-    progress = Progress()
-    progress.note = (notes := []).append
-    run = scan_into([Path("cam")], Path("run"), ScanSettings(warmup=6, sensitivity=6, report=False), progress)
-    assert (run.threshold, run.events) == (1000, []) and any("threshold 1000" in note for note in notes)
+    run = scan(sensitivity=6)
+    assert (run.threshold, run.events) == (1000, []) and "threshold 1000" in run.warnings[-1].message
     assert scan(sensitivity=5).events
 
 

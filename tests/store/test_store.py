@@ -72,6 +72,7 @@ def test_the_id_of_a_deleted_event_is_not_used_again(store):
 
 @pytest.mark.parametrize("verdict", [{"reviewed": True}, {"kept": True}, {"usual": True}, {"note": "van"}])
 def test_an_event_with_a_verdict_is_never_dropped(store, verdict):
+    store.sources.save(RunSource("a.mp4"))
     store.events.replace_all([event(0, 2), event(10, 12)])
     store.events.change(1, **verdict)
     store.events.replace_all([])
@@ -80,6 +81,7 @@ def test_an_event_with_a_verdict_is_never_dropped(store, verdict):
 
 
 def test_what_a_lesson_leaves_of_its_event_does_not_replace_it(store):
+    store.sources.save(RunSource("a.mp4"))
     store.events.replace_all([event(0, 20)])
     store.events.change(1, usual=True)
     store.events.replace_all([event(19, 20)])

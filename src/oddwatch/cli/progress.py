@@ -21,6 +21,7 @@ def clock(seconds: float) -> str:
 
 class ProgressBar(Progress):
     def __init__(self) -> None:
+        super().__init__()
         self._live = Live(console=console(), auto_refresh=False, transient=True, redirect_stdout=False)
         self._first: tuple[float, float, float] | None = None
         self._due = 0.0

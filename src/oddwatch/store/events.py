@@ -77,7 +77,9 @@ class Events:
         """The events that `replace_all` would show, by id. Nothing is stored."""
         stored, last_id = self.select("1"), self.last_id()
         pairs = pair_events(found, [known.event for known in stored])
-        shown = {known.event.id: known for known in stored if known.marked}
+        # After --overwrite, a verdict waits until its footage has been read again.
+        read = {row[0] for row in self._database.run("SELECT source FROM sources")}
+        shown = {k.event.id: k for k in stored if k.marked and all(p.source in read for p in k.event.parts)}
         for index, event in enumerate(found):
             if index not in pairs:
                 last_id += 1
@@ -85,8 +87,8 @@ class Events:
             elif not (known := stored[pairs[index]]).usual:  # its lesson is its track, which must not shrink
                 event = replace(event, id=known.event.id, clip=known.event.clip)
                 began, ended = _real_times(event)
-                shown[event.id] = replace(known, event=event, began=began, ended=ended, shown=True)
-        return [shown[event_id] for event_id in sorted(shown)]
+                shown[event.id] = replace(known, event=event, began=began, ended=ended)
+        return [replace(shown[event_id], shown=True) for event_id in sorted(shown)]
 
     def replace_all(self, found: list[Event]) -> None:
         """Show these events, and those with a verdict. One that was found before keeps its id."""

@@ -57,7 +57,7 @@ def scan_archive(
 
     with connected(scheduler, workers or workers_that_fit(settings.objects)) as client:
         for camera in cameras:
-            progress.note(f"Found {camera.describe()}" if camera.sources else f"{camera.name}: no footage")
+            progress.status(f"Found {camera.describe()}" if camera.sources else f"{camera.name}: no footage")
         with writing(out):
             out.mkdir(parents=True, exist_ok=True)
             (out / BATCH_MARKER).touch()
@@ -96,7 +96,7 @@ def _run(
     waiting = deque(cameras)
     active: list[CameraJob] = []
     if not client.nthreads():
-        progress.note("Waiting for a worker to join the scheduler.")
+        progress.status("Waiting for a worker to join the scheduler.")
     try:
         while waiting or active:
             threads = max(1, sum(client.nthreads().values()))

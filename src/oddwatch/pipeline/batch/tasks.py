@@ -76,18 +76,10 @@ def track(plan: Plan, sources: list[RunSource], spooled: dict[str, tuple[Path, O
 
 def finish(plan: Plan) -> Outcome:
     """End a camera's run, and see that it has its report."""
-    notes = _Notes()
+    progress = Progress()
     with locked(plan.folder), open_run_store(plan.folder) as store:
-        run = finishing.finish(plan, store, notes)
-    return Outcome.of(run, notes.said)
-
-
-class _Notes(Progress):
-    def __init__(self) -> None:
-        self.said: list[str] = []
-
-    def note(self, message: str) -> None:
-        self.said.append(message)
+        run = finishing.finish(plan, store, progress)
+    return Outcome.of(run, progress.notes)
 
 
 def _described(feed: Feed, source: RunSource) -> Iterator[Record]:

@@ -87,5 +87,7 @@ def as_paths(inputs: Iterable[Place]) -> list[Path]:
 
 
 def _scan(inputs: list[Path], folder: Path, settings: ScanSettings, extensions: Extensions) -> ScanResult:
-    run = scan_into(inputs, folder, settings, Progress(), extensions)
-    return ScanResult(run.events, run.warnings, run.conclusive, run.threshold, run.sources, run.scores())
+    progress = Progress()
+    run = scan_into(inputs, folder, settings, progress, extensions)
+    warnings = run.warnings + [RunWarning(note, kind="note") for note in progress.notes]
+    return ScanResult(run.events, warnings, run.conclusive, run.threshold, run.sources, run.scores())

@@ -33,13 +33,13 @@ def scan_into(
         planned(inputs, camera, skipped, folder, settings, extensions) as (plan, store, waiting),
         announcing_compilation(progress),
     ):
-        progress.note(f"Found {camera.describe()}")
+        progress.status(f"Found {camera.describe()}")
         for note in plan.notes:
             progress.note(note)
         if store.get("finished"):
-            progress.note(f"The run in {folder} already holds all of this footage.")
+            progress.status(f"The run in {folder} already holds all of this footage.")
         elif store.run("SELECT 1 FROM sources LIMIT 1"):
-            progress.note(f"Going on with the run in {folder}.")
+            progress.status(f"Going on with the run in {folder}.")
         if waiting:
             scanner, odometer = Scanner(plan, store), Odometer(waiting)
             began = scanner.detector.seconds_seen

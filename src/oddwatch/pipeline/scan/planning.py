@@ -196,7 +196,7 @@ def _configure(store: CameraStore, settings: ScanSettings, first: Detector | Non
     method = first.settings if first else store.choices.configured
     given = settings.for_detector().model_copy(update={"method": method.method, "paper": method.paper})
     in_force = store.choices.configure(given)
-    if settings.threshold and settings.threshold < (store.get("lowest_threshold") or float("inf")):
+    if in_force.threshold and in_force.threshold < (store.get("lowest_threshold") or float("inf")):
         store.put("judged", None)  # weaker detections may have been left out
     saved = {name: value for name, value in store.choices.saved.items() if value is not None}
     if in_force.threshold:

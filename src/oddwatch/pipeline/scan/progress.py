@@ -8,10 +8,14 @@ from oddwatch.store.records import RunSource
 
 
 class Progress:
-    """This one says nothing. The command line's shows a bar."""
+    """This one says nothing, and keeps the notes. The command line's shows a bar."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
 
     def note(self, message: str) -> None:
         """Something that the user should know."""
+        self.notes.append(message)
 
     def status(self, message: str) -> None:
         """What is being done now."""
