@@ -1,1 +1,1 @@
-"""What people look at: one API and one page, with its static export."""
+"""What a person looks at and asks: one page over the store, its API, searches, reports and exports."""

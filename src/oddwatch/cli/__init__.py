@@ -7,19 +7,25 @@ import atexit
 import gc
 import os
 import sys
-from typing import Annotated, NoReturn
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from oddwatch.cli.batch import batch
 from oddwatch.cli.demo import demo
 from oddwatch.cli.evaluate import evaluate
+from oddwatch.cli.export import export
+from oddwatch.cli.find import find
 from oddwatch.cli.report import report
 from oddwatch.cli.scan import scan
+from oddwatch.cli.serve import serve
 from oddwatch.cli.status import Status
 from oddwatch.cli.terminal import printable
 from oddwatch.cli.watch import test_alert, watch
-from oddwatch.errors import OddwatchError
+from oddwatch.errors import OddwatchError, redact
 
 # The extra that installs each optional package.
 _EXTRAS = {
@@ -27,7 +33,30 @@ _EXTRAS = {
     **dict.fromkeys(["cryptography", "dask", "distributed"], "cluster"),
 }
 
+
+@contextmanager
+def _redacting() -> Iterator[None]:
+    """A usage error repeats the word that was not understood, which may be an address with a password."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(message := vars(error).get("message"), str):
+            vars(error)["message"] = redact(message)
+        raise
+
+
+class _Commands(TyperGroup):
+    def make_context(self, *args: Any, **keywords: Any) -> Any:
+        with _redacting():
+            return super().make_context(*args, **keywords)
+
+    def invoke(self, context: Any) -> Any:
+        with _redacting():
+            return super().invoke(context)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Find the few unusual moments in hours of video.",
     no_args_is_help=True,
     add_completion=False,
@@ -40,6 +69,9 @@ app.command()(demo)
 app.command()(scan)
 app.command()(batch)
 app.command()(report)
+app.command()(serve)
+app.command()(find)
+app.command()(export)
 app.command()(watch)
 app.command()(test_alert)
 app.command()(evaluate)
@@ -84,12 +116,13 @@ def _tune_process() -> None:
     for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(pool, "1")
     # Numba imports SciPy wherever it finds it, for linear algebra that no kernel uses.
-    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
+    if "evaluate" not in sys.argv[1:2]:  # which reads MATLAB files with it
+        sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     # Imports make a great many lasting objects. Looking for garbage among them is much of a short scan.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
 
 
 def _fail(message: str) -> NoReturn:
-    print(f"oddwatch: {printable(message)}", file=sys.stderr)
+    print(f"oddwatch: {printable(redact(message))}", file=sys.stderr)
     sys.exit(Status.FAILED)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from oddwatch.cli.scan import scan_and_summarise
+from oddwatch.cli.serve import open_in_browser
 from oddwatch.cli.terminal import say
 
 _MARK = ".oddwatch-demo"
@@ -40,14 +41,4 @@ def demo(
             scene.film(video)
         run = scan_and_summarise([video], ScanSettings(out=out / "run", warmup=scene.WARMUP, overwrite=True))
     if show:
-        _open_in_browser(run.folder / REPORT)
-
-
-def _open_in_browser(page: Path) -> None:
-    import os
-    import sys
-    import webbrowser
-
-    # With no screen, Python would start a text browser, which takes over the terminal and shows no video.
-    if sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
-        webbrowser.open(page.resolve().as_uri())
+        open_in_browser((run.folder / REPORT).resolve().as_uri())

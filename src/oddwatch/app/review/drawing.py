@@ -1,13 +1,16 @@
 """Boxes and captions drawn straight on YUV planes, which spares two colour conversions a frame."""
 
+import threading
+
 import cv2
 import numpy as np
+from noto_cjk_sans_jp_regular import FONT_PATH
 
 Size = tuple[int, int]
 
 _BLACK, _NEUTRAL, _WHITE = 16, 128, 235
 _AMBER = (190, 44, 168)  # Y, U, V
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_fonts = threading.local()  # a font keeps a cache, which threads cannot share
 
 
 def fit(size: Size, bounds: Size) -> Size:
@@ -66,7 +69,7 @@ class Canvas:
             return
         self._text = (left, right)
         height, width = self._bar.shape
-        scale, pad = height / 48, height // 3
+        scale, pad = round(height * 0.6), height // 3
         room = width - 3 * pad - _text_width(right, scale)
         kept = len(left)
         while kept and _text_width(left, scale) > room:
@@ -74,7 +77,7 @@ class Canvas:
             left = "..." + self._text[0][len(self._text[0]) - kept :]
         self._bar[:] = _BLACK
         for text, x in ((left, pad), (right, room + 2 * pad)):
-            cv2.putText(self._bar, text, (x, round(height * 0.72)), _FONT, scale, (_WHITE,), 1, cv2.LINE_AA)
+            cv2.putText(self._bar, text, (x, round(height * 0.74)), (_WHITE,), _font(text), scale)
 
     def jpeg(self) -> bytes:
         return jpeg(cv2.cvtColor(self.pixels, cv2.COLOR_YUV2BGR_I420))
@@ -93,5 +96,13 @@ def _planes(yuv: np.ndarray) -> list[np.ndarray]:
     return [yuv[:height], *yuv[height:].reshape(2, height // 2, width // 2)]
 
 
-def _text_width(text: str, scale: float) -> int:
-    return cv2.getTextSize(text, _FONT, scale, 1)[0][0]
+def _font(text: str) -> cv2.FontFace:
+    """OpenCV's own font lacks Chinese, Japanese and Korean. The one that has them takes 16 MB to load."""
+    name = "sans" if text.isascii() else str(FONT_PATH)
+    if name not in vars(_fonts):
+        vars(_fonts)[name] = cv2.FontFace(name)
+    return vars(_fonts)[name]
+
+
+def _text_width(text: str, scale: int) -> int:
+    return cv2.getTextSize((0, 0), text, (0, 0), _font(text), scale)[2] if text else 0

@@ -7,9 +7,13 @@ from pathlib import Path
 
 from oddwatch.app.review.names import position, wall_clock
 from oddwatch.events.results import Event, Part
+from oddwatch.runs.files_table import inert
+from oddwatch.store.records import StoredEvent
 
 _COLUMNS = "id,source,start,end,position,time_of_day,first_frame,last_frame,score,reason,zones,x,y,w,h,clip"
+_COLUMNS += ",label,rarity,reviewed,important,usual,note"
 _SHORTEST_CUE = 2.0  # seconds; less cannot be read
+_NO_MARKUP = str.maketrans("<>{}", "()()")
 _PLACES = [
     ["top left", "top", "top right"],
     ["left", "centre", "right"],
@@ -17,33 +21,30 @@ _PLACES = [
 ]
 
 
-def write_table(path: Path, events: list[Event]) -> None:
+def write_table(path: Path, events: list[StoredEvent]) -> None:
     # Excel reads a file as UTF-8 only if it begins with a byte-order mark.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         file.write(_COLUMNS + "\r\n")
-        for e in events:
-            when = [
-                round(e.start, 3),
-                round(e.end, 3),
-                position(e.start),
-                wall_clock(e.time_of_day),
-            ]
-            what = [e.score, e.reason, _inert(", ".join(e.zones)), *e.box, e.clip or ""]
-            table.writerow([e.id, _inert(e.source), *when, e.first_frame, e.last_frame, *what])
-
-
-def _inert(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    return f"'{text}" if text.lstrip()[:1] in tuple("=+-@＝＋－＠") or text[:1] in tuple("\t\r\n") else text
+        for known in events:
+            e, first = known.event, known.event.parts[0]
+            end = first.end + sum(part.end - part.start for part in e.parts[1:])
+            when = [round(first.start, 3), round(end, 3), position(first.start), wall_clock(e.time_of_day)]
+            what = [e.score, inert(e.reason), inert(", ".join(e.zones)), *e.box, e.clip or ""]
+            verdicts = ["yes" if flag else "" for flag in (known.reviewed, known.kept, known.usual)]
+            said = [inert(e.label or ""), e.rarity or "", *verdicts, inert(known.note)]
+            table.writerow(
+                [e.id, inert(first.source), *when, first.first_frame, first.last_frame, *what, *said]
+            )
 
 
 def subtitles(events: list[Event]) -> dict[str, str]:
-    """SubRip text for each source that has events. It holds none of the user's words, so no markup."""
+    """SubRip text for each source that has events."""
     cues: dict[str, list[tuple[float, float, str]]] = defaultdict(list)
     for event in events:
         for part in event.parts:
             line = f"Event {event.id} ({_place(part)}): {event.reason}"
+            line = " ".join(line.translate(_NO_MARKUP).split())  # a reason may hold a zone's name
             cues[part.source].append((part.start, max(part.end, part.start + _SHORTEST_CUE), line))
     return {source: _subrip(found) for source, found in cues.items()}
 
@@ -67,5 +68,5 @@ def _stamp(milliseconds: int) -> str:
 
 
 def _place(part: Part) -> str:
-    x, y, w, h = max(part.track, key=lambda sighting: sighting.score).box
+    x, y, w, h = max(part.track, key=lambda point: point.score).box
     return _PLACES[min(int(3 * (y + h / 2) / part.size[1]), 2)][min(int(3 * (x + w / 2) / part.size[0]), 2)]

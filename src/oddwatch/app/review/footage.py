@@ -5,61 +5,75 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from oddwatch.app.review.names import as_text
+from oddwatch.app.review.clips import Stretch, clip_size, write_clip
+from oddwatch.app.review.drawing import Size
+from oddwatch.app.review.names import Names, position, wall_clock
 from oddwatch.errors import OddwatchError
-from oddwatch.runs import Run, RunSource
+from oddwatch.events.results import Part
+from oddwatch.runs.footage import absence, as_text
+from oddwatch.store.records import RunSource
+from oddwatch.video.cutting import Cutter
 from oddwatch.video.frame import Frame
 from oddwatch.video.seeking import Seeker
 
 Job = TypeVar("Job")
+Frames = Callable[[str, float, float], Iterator[Frame]]
 
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
-def _absence(source: RunSource, may_grow: bool) -> str | None:
-    """Cameras reuse names, so a file at the same path may be other footage."""
-    path = Path(source.path)
-    if not path.exists():
-        return f"it is no longer at {as_text(source.path)}"
-    growth = path.stat().st_size - source.bytes if source.bytes and path.is_file() else 0
-    if growth < 0 or (growth > 0 and not may_grow):
-        return "the file has changed since it was scanned"
-    return None
-
-
 class Footage:
-    """A source that cannot be read gives no frames, and an entry in `problems`."""
+    """One camera's sources. One that is gone, replaced or unreadable gives no frames, and a `problem`.
 
-    def __init__(self, run: Run, may_grow: bool) -> None:
-        """`may_grow` allows for a recorder that went on writing during the scan."""
-        self.sources = {source.source: source for source in run.sources}
-        self.problems = {
-            source.source: problem for source in run.sources if (problem := _absence(source, may_grow))
-        }
-        self._gone = set(self.problems)
-        self.fps = run.fps
+    Args:
+        sources: As the store holds them.
+        fps: The frame rate that the user put in place of the footage's own times.
+    """
+
+    def __init__(self, sources: list[RunSource], fps: float | None) -> None:
+        self.sources = {source.source: source for source in sources}
+        self.problems: dict[str, str | None] = {}
+        """Of the sources that have been looked at."""
+        self.pool = ThreadPoolExecutor(_THREADS)
+        self._fps = fps
         self._open: dict[int, tuple[str, Seeker]] = {}  # by thread
-        self._pool = ThreadPoolExecutor(_THREADS)
 
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        self.pool.shutdown(cancel_futures=True)
         for _, seeker in self._open.values():
             seeker.close()
 
-    def readable(self, source: str) -> bool:
-        return source not in self.problems
+    def problem(self, source: str) -> str | None:
+        if source not in self.problems:
+            self.problems[source] = absence(self.sources[source]) if source in self.sources else "it is gone"
+        return self.problems[source]
+
+    def shows(self, parts: Iterable[Part]) -> bool:
+        return not any(self.problem(part.source) for part in parts)
 
     def frames(self, source: str, start: float, end: float) -> Iterator[Frame]:
-        if source in self._gone:
+        if self.problem(source):
             return
         try:
             yield from self._seeker(source).frames(start, end)
         except OddwatchError as error:
             self.problems[source] = as_text(str(error).removeprefix(f"{self.sources[source].path}: "))
+
+    def write_clip(self, path: Path, shown: list[Stretch], frames: Frames | None = None) -> bool:
+        """Write a boxed and captioned clip, and return whether there were any frames for it."""
+        read = frames or self.frames
+        parts = ((part, read(part.source, start, end)) for part, start, end in shown)
+        return write_clip(path, parts, self.clip_size, self._caption) > 0
+
+    def cutter(self, source: str) -> Cutter:
+        if problem := self.problem(source):
+            raise OddwatchError(f"{source}: {problem}")
+        return Cutter(Path(self.sources[source].path), self._fps, track=self.sources[source].track)
 
     def decoded(self, source: str) -> int:
         """How many frames of `source` this thread has decoded since it last turned to it."""
@@ -73,16 +87,32 @@ class Footage:
         costs: list[int] = []
         while True:
             room = 2 * _THREADS - len(running) if budget > 0 else 0
-            running.extend(self._pool.submit(work, job) for job in islice(waiting, room))
+            running.extend(self.pool.submit(work, job) for job in islice(waiting, room))
             if not running:
                 return costs
             costs.append(running.popleft().result())
             budget -= costs[-1]
 
-    def _seeker(self, source: str) -> Seeker:
-        thread = threading.get_ident()
-        if thread in self._open and self._open[thread][0] != source:
+    @cached_property
+    def clip_size(self) -> Size:
+        """One size for all, so that clips can be joined."""
+        return clip_size(
+            next((source.size for source in self.sources.values() if all(source.size)), (640, 360))
+        )
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return Names(list(self.sources.values())).labels
+
+    def _caption(self, part: Part, time: float) -> tuple[str, str]:
+        return self.labels[part.source], wall_clock(self.sources[part.source].time_of_day(time)) or position(
+            time
+        )
+
+    def _seeker(self, name: str) -> Seeker:
+        thread, source = threading.get_ident(), self.sources[name]
+        if thread in self._open and self._open[thread][0] != name:
             self._open.pop(thread)[1].close()
         if thread not in self._open:
-            self._open[thread] = source, Seeker(Path(self.sources[source].path), self.fps)
+            self._open[thread] = name, Seeker(Path(source.path), self._fps, track=source.track)
         return self._open[thread][1]

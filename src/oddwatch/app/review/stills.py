@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from oddwatch.app.review.footage import Footage
-from oddwatch.app.review.ledger import Edition
+from oddwatch.app.review.output import StagedOutput
 from oddwatch.video.frame import Frame
 
 _SLACK = 0.002  # seconds by which a stored time may have been rounded
@@ -26,14 +26,16 @@ class Still:
     source: str
     times: list[float]
     render: Callable[[list[Frame]], bytes]
+    stamp: str = ""
+    """What it is made from, where its name does not say."""
     frames: list[Frame] = field(default_factory=list)
 
 
 class Stills:
     """The stills that are wanted, most important first."""
 
-    def __init__(self, wanted: Iterable[Still], footage: Footage, edition: Edition) -> None:
-        self._footage, self._edition = footage, edition
+    def __init__(self, wanted: Iterable[Still], footage: Footage, output: StagedOutput) -> None:
+        self._footage, self._output = footage, output
         self._wanted = list({still.name: still for still in wanted}.values())
         self._untaken: dict[str, list[Still]] = defaultdict(list)
         self._lock = threading.Lock()
@@ -87,5 +89,5 @@ class Stills:
         done = [still for still in stills if ready(still)]
         stills[:] = [still for still in stills if not ready(still)]
         for still in done:
-            self._edition.draft(still.name).write_bytes(still.render(still.frames))
+            self._output.draft(still.name, still.stamp).write_bytes(still.render(still.frames))
             still.frames = []

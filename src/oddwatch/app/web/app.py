@@ -2,34 +2,37 @@
 
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
-from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from oddwatch.app.review.pages import SHARED_SCRIPTS, SHARED_STYLES, joined
-from oddwatch.app.web import cameras_api, events_api
-from oddwatch.app.web.guard import HEADERS, refusal, session_cookie
+from oddwatch.app.cameras import NotFound
+from oddwatch.app.review.page import ASSETS, served_page
+from oddwatch.app.web import cameras_api, events_api, media_api, review_api
+from oddwatch.app.web.guard import Guard
 from oddwatch.app.web.metrics import registry_for
+from oddwatch.app.web.site import Site
 from oddwatch.errors import OddwatchError
 from oddwatch.logs import log_fault
-from oddwatch.pipeline.watch.service import WatchService
 
-_ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ["api.js", "cameras.js", "events.js", "page.js"]
 _SESSION_SECONDS = 90 * 86400
+_ASSET_TYPES = {".js": "text/javascript", ".css": "text/css"}
 
 
-def make_app(station: WatchService) -> FastAPI:
+def make_app(site: Site) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from another site, so only the JSON is served.
-    app = FastAPI(title="oddwatch", version=version("oddwatch"), docs_url=None, redoc_url=None)
-    token = station.config.web.token.get_secret_value() if station.config.web.token else None
-    app.include_router(cameras_api.router(station))
-    app.include_router(events_api.router(station))
-    _add_page(app, token)
-    _add_monitoring(app, station)
+    app = FastAPI(
+        title="oddwatch", version=version("oddwatch"), docs_url=None, redoc_url=None, redirect_slashes=False
+    )
+    guard, page, base = Guard(site.config), served_page(), site.config.base_path
+    for api in (cameras_api, events_api, review_api, media_api):
+        app.include_router(api.router(site))
+    _add_page(app, page)
+    _add_session(app, guard, bool(site.config.token))
+    _add_monitoring(app, site)
 
     @app.exception_handler(RequestValidationError)
     def explain(_: Request, error: RequestValidationError) -> Response:
@@ -37,58 +40,70 @@ def make_app(station: WatchService) -> FastAPI:
         problems = [{key: problem[key] for key in ("loc", "msg", "type")} for problem in error.errors()]
         return JSONResponse({"detail": problems}, 422)
 
+    def refuse(request: Request, status: int, reason: str) -> Response:
+        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+        if status == 401 and request.scope["path"] == "/":  # the page holds no data, and asks for the token
+            return HTMLResponse(page, status, headers)
+        return JSONResponse({"detail": reason}, status, headers)
+
     @app.middleware("http")
-    async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-        refused = refusal(request, token)
+    async def guarded(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
+        path = request.scope["path"]
+        if base and path == base:  # the page's own addresses are relative
+            return RedirectResponse(f"{base}/")
+        if path.startswith(f"{base}/"):  # some proxies take the prefix off, and some do not
+            request.scope["path"] = path.removeprefix(base)
+        refused = guard.refusal(request)
         try:
-            response = _refuse(request, *refused) if refused else await proceed(request)
+            response = refuse(request, *refused) if refused else await proceed(request)
         except OddwatchError as error:
-            response = JSONResponse({"detail": str(error)}, 400)
+            response = JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotFound) else 400)
         except Exception as error:
             log_fault("a web request", error)
             response = JSONResponse({"detail": "an internal error, which is in the log"}, 500)
-        response.headers.update(HEADERS)
+        response.headers.update(guard.headers)
+        response.headers.setdefault("Cache-Control", "no-store")
         return response
 
     return app
 
 
-def _refuse(request: Request, status: int, reason: str) -> Response:
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
-    if status == 401 and request.scope["path"] == "/":  # the page holds no data, and asks for the token
-        return HTMLResponse(_asset("index.html"), status, headers)
-    return JSONResponse({"detail": reason}, status, headers)
+def _add_page(app: FastAPI, page: str) -> None:
+    assets = {path.name: path for path in ASSETS.iterdir() if path.suffix in _ASSET_TYPES}
 
-
-def _asset(*names: str) -> str:
-    return "\n".join((_ASSETS / name).read_text(encoding="utf-8") for name in names)
-
-
-def _add_page(app: FastAPI, token: str | None) -> None:
     @app.get("/", include_in_schema=False)
-    def page() -> Response:
-        return HTMLResponse(_asset("index.html"))
+    async def index() -> Response:
+        return HTMLResponse(page)
 
-    @app.get("/assets/page.css", include_in_schema=False)
-    def styles() -> Response:
-        return Response(f"{joined(SHARED_STYLES)}\n{_asset('live.css')}", media_type="text/css")
+    @app.get("/assets/{name}", include_in_schema=False)
+    async def asset(name: str) -> Response:
+        if name not in assets:
+            raise NotFound("there is no such file")
+        return Response(assets[name].read_bytes(), media_type=_ASSET_TYPES[assets[name].suffix])
 
-    @app.get("/assets/page.js", include_in_schema=False)
-    def scripts() -> Response:
-        return Response(f"{joined(SHARED_SCRIPTS)}\n{_asset(*_SCRIPTS)}", media_type="text/javascript")
+
+def _add_session(app: FastAPI, guard: Guard, has_token: bool) -> None:
+    @app.get("/api/session", include_in_schema=False)
+    def session() -> dict[str, str | None]:
+        return {"media_key": guard.media_key}
+
+    @app.delete("/api/session", status_code=204)
+    def sign_out(response: Response) -> None:
+        """Remove the cookie."""
+        response.delete_cookie(guard.cookie[0], httponly=True, samesite="strict")
 
     @app.post("/api/session", status_code=204)
     def sign_in(request: Request, response: Response) -> None:
         """Exchange the token for a cookie, which a browser also sends for pictures and clips."""
-        if token:
+        if has_token:
             secure = request.url.scheme == "https"
             response.set_cookie(
-                *session_cookie(token), _SESSION_SECONDS, secure=secure, httponly=True, samesite="strict"
+                *guard.cookie, _SESSION_SECONDS, secure=secure, httponly=True, samesite="strict"
             )
 
 
-def _add_monitoring(app: FastAPI, station: WatchService) -> None:
-    registry = registry_for(station)
+def _add_monitoring(app: FastAPI, site: Site) -> None:
+    registry = registry_for(site.service)
 
     @app.get("/metrics", response_class=Response)
     def metrics() -> Response:
@@ -96,8 +111,10 @@ def _add_monitoring(app: FastAPI, station: WatchService) -> None:
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/health", responses={503: {"description": "No camera is being analysed"}})
-    def health(response: Response) -> dict[str, str | dict[str, str]]:
-        """`ok`; `degraded` if a camera is offline or alerts are stuck; `down` if every camera is offline."""
-        now = station.health()
-        response.status_code = 503 if now.status == "down" else 200
-        return {"status": now.status, "cameras": dict(now.cameras)}
+    def health(response: Response) -> dict[str, Any]:
+        """`ok`; `degraded` if a camera sees nothing or `problems` lists any; `down` if all are offline."""
+        if not site.service:
+            return {"status": "ok", "cameras": dict.fromkeys(site.cameras, "recorded"), "problems": []}
+        found = site.service.health()
+        response.status_code = 503 if found.status == "down" else 200
+        return vars(found)

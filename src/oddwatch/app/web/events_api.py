@@ -1,23 +1,26 @@
-"""The API for events. Files are asked for by an event's number, never by a path."""
+"""The API for events and their verdicts. Files are asked for by an event's number, never by a path."""
 
+import heapq
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Path, Query
+from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import FileResponse
+from pydantic import Field
 
+from oddwatch.app.cameras import NotFound, find_event, stored_file
+from oddwatch.app.replies import NEVER_USUAL
+from oddwatch.app.web.site import Site
+from oddwatch.errors import OddwatchError
 from oddwatch.events.results import Event
-from oddwatch.pipeline.watch.folder import DataFolder
-from oddwatch.pipeline.watch.service import WatchService
 from oddwatch.settings import StrictModel
-from oddwatch.store.records import StoredEvent
 
-_LARGEST_ID = 2**63 - 1
-EventId = Annotated[int, Path(ge=0, le=_LARGEST_ID)]
+LARGEST_ID = 2**63 - 1
+EventId = Annotated[int, Path(ge=0, le=LARGEST_ID)]
 
 
 @dataclass(kw_only=True)
-class LiveEvent(Event):
+class EventRecord(Event):
     """An event as `events.json` holds it, and what has become of it."""
 
     camera: str
@@ -26,68 +29,73 @@ class LiveEvent(Event):
     late: bool
     interrupted: bool
     alerted: bool
+    reviewed: bool
     kept: bool
     usual: bool
+    note: str
 
 
 class EventChange(StrictModel):
+    reviewed: bool | None = None
     kept: bool | None = None
     usual: bool | None = None
+    note: str | None = Field(default=None, max_length=10_000)
 
 
-def _json(record: StoredEvent) -> dict[str, Any]:
-    return {"camera": record.event.source, **record.to_json()}
-
-
-def router(station: WatchService) -> APIRouter:
+def router(site: Site) -> APIRouter:
     api = APIRouter(prefix="/api/events")
 
-    def find(event_id: int) -> StoredEvent:
-        for store in station.stores.values():
-            if record := store.events.get(event_id):
-                return record
-        raise HTTPException(404, "no such event")
-
-    def send(name: str | None, media_type: str) -> FileResponse:
-        if path := DataFolder(station.folder).file(name):
-            return FileResponse(path, media_type=media_type)
-        raise HTTPException(404, "this event has no such file")
-
-    @api.get("", response_model=list[LiveEvent])
+    @api.get("", response_model=list[EventRecord])
     def list_events(
         camera: str | None = None,
         kept: bool | None = None,
         usual: bool | None = None,
-        before: Annotated[int | None, Query(ge=0, le=_LARGEST_ID)] = None,
+        reviewed: bool | None = None,
+        before: Annotated[int | None, Query(ge=0, le=LARGEST_ID)] = None,
         limit: Annotated[int, Query(ge=1, le=500)] = 50,
     ) -> Any:
-        """Newest first. For the next page, give the last id as `before`."""
-        where = "id < ? AND kept = coalesce(?, kept) AND usual = coalesce(?, usual) ORDER BY id DESC LIMIT ?"
-        stores = [store for name, store in station.stores.items() if camera in (None, name)]
-        values = _LARGEST_ID if before is None else before, kept, usual, limit
-        found = [record for store in stores for record in store.events.select(where, *values)]
-        return [_json(record) for record in sorted(found, key=lambda r: -r.event.id)[:limit]]
+        """Highest id first. For the next page, give the last id as `before`."""
+        tests = {"kept = ?": kept, "usual = ?": usual, "reviewed = ?": reviewed, "id < ?": before}
+        given = {test: value for test, value in tests.items() if value is not None}
+        newest = f"SELECT id FROM events WHERE {' AND '.join(['shown', *given])} ORDER BY id DESC LIMIT ?"
+        names = [name for name in site.cameras if camera in (None, name)]
+        ids = [
+            (row[0], name) for name in names for row in site.cameras[name].run(newest, *given.values(), limit)
+        ]
+        found = ((name, site.cameras[name].events.get(n)) for n, name in heapq.nlargest(limit, ids))
+        return [{"camera": name, **known.to_json()} for name, known in found if known]
 
-    @api.get("/{event_id}", response_model=LiveEvent)
-    def get_event(event_id: EventId) -> Any:
-        return _json(find(event_id))
+    @api.get("/{event_id}", response_model=EventRecord)
+    def get_event(event_id: EventId, camera: str | None = None) -> Any:
+        """`camera` is needed where the cameras of an archive share an id."""
+        store, known = find_event(site.cameras, event_id, camera)
+        return {"camera": store.name, **known.to_json()}
 
-    @api.patch("/{event_id}", response_model=LiveEvent)
-    def change_event(event_id: EventId, change: EventChange) -> Any:
-        """`kept` spares the event from retention. `usual` teaches its camera. False undoes either."""
-        columns = change.model_dump(exclude_none=True)
-        record = find(event_id)
-        station.stores[record.event.source].events.change(event_id, **columns)
-        if camera := station.cameras.get(record.event.source):
-            camera.refresh()
-        return _json(find(event_id))
+    @api.patch("/{event_id}", response_model=EventRecord)
+    def change_event(event_id: EventId, change: EventChange, camera: str | None = None) -> Any:
+        """`kept` marks it as important and spares it from retention. `usual` teaches its camera."""
+        store, known = find_event(site.cameras, event_id, camera)
+        if change.usual and known.event.cue in NEVER_USUAL:
+            raise OddwatchError("a covered or turned camera, and what a rule asks for, are always reported")
+        if columns := change.model_dump(exclude_none=True):
+            with site.changing(store, relink="usual" in columns):
+                store.events.change(event_id, **columns)
+        return get_event(event_id, store.name)
 
-    @api.get("/{event_id}/snapshot.jpg", response_class=FileResponse)
-    def snapshot(event_id: EventId) -> FileResponse:
-        return send(find(event_id).snapshot, "image/jpeg")
+    @api.get("/{event_id}/snapshot.jpg", response_class=Response)
+    def snapshot(event_id: EventId, camera: str | None = None) -> Response:
+        store, known = find_event(site.cameras, event_id, camera)
+        if path := stored_file(store, known.snapshot):
+            return FileResponse(path, media_type="image/jpeg")
+        if made := site.media.picture(store, lambda pictures: pictures.snapshot(known.event)):
+            return Response(made, media_type="image/jpeg")
+        raise NotFound("this event has no such file")
 
     @api.get("/{event_id}/clip.mp4", response_class=FileResponse)
-    def clip(event_id: EventId) -> FileResponse:
-        return send(find(event_id).event.clip, "video/mp4")
+    def clip(event_id: EventId, camera: str | None = None) -> FileResponse:
+        store, known = find_event(site.cameras, event_id, camera)
+        if path := stored_file(store, known.event.clip):
+            return FileResponse(path, media_type="video/mp4")
+        raise NotFound("this event has no such file")
 
     return api
