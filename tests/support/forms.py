@@ -25,7 +25,7 @@ FORMS = {
     "dav": Form("dav", options=_NO_B),
     "dav-hevc": Form("dav", "libx265", options=_NO_B),
     "hxvs": Form("264", options=_NO_B, container="hxvs"),
-    "hxvs-hevc": Form("265", "libx265", options=_NO_B, container="hxvs"),
+    "hxvs-hevc": Form("265", "libx265", container="hxvs"),
     "jpeg-folder": Form("images-jpg"),
     "png-folder": Form("images-png"),
     # Codecs

@@ -1,5 +1,8 @@
 """What seeking costs, counted in pictures decoded and packets read."""
 
+from contextlib import closing
+
+import av
 import pytest
 from support.filming import Form, film
 from support.forms import FORMS
@@ -7,6 +10,7 @@ from support.reading import SECONDS, draw, fingerprints, read
 
 from oddwatch.features.observer import Sampler
 from oddwatch.video import file_track
+from oddwatch.video.cutting import Cutter
 from oddwatch.video.seeking import Seeker
 
 
@@ -39,3 +43,12 @@ def test_frames_that_nothing_needs_are_not_decoded(tmp_path, form):
     with Seeker(path) as seeker:
         assert [frame.number for frame in seeker.frames(1.65, 2, Sampler(0.15).take)] == [17, 19]
         assert seeker.decoded < 17
+
+
+def test_a_wrapped_stream_is_cut_with_its_sound(filmed, tmp_path):
+    with closing(Cutter(filmed("hxvs"))) as cutter:
+        path = cutter.cut(4.5, 7, tmp_path / "cut")
+    with av.open(path) as container:
+        assert [stream.type for stream in container.streams] == ["video", "audio"]
+    pictures = [[mark[2] for mark in fingerprints(read(each)[0])] for each in (path, filmed("hxvs"))]
+    assert pictures[0] == pictures[1][40:71]

@@ -11,6 +11,7 @@ from support.reading import draw, fingerprints, read
 
 from oddwatch.video.clock import Clock, batches
 from oddwatch.video.coded import CodedFrame
+from oddwatch.video.opening import read_header
 from oddwatch.video.reading import probe
 from oddwatch.video.seeking import Seeker
 
@@ -121,4 +122,4 @@ def test_any_timestamps_give_each_frame_one_number_and_a_later_time(stamps, rese
 def test_the_time_of_day_comes_from_the_file(tmp_path, suffix, tags, expected):
     options = {"movflags": "use_metadata_tags"} if suffix == "mov" else {}
     path = film(tmp_path / f"a.{suffix}", draw, 1, Form(suffix, metadata=tags, container_options=options))
-    assert probe(path).start == expected
+    assert read_header(path).start == expected

@@ -22,7 +22,7 @@ from oddwatch.video.finding import Footage, Skipped, find_sources, is_output_fol
 from oddwatch.video.listing import visible_entries
 from oddwatch.video.names import TIME_MARK, times_in_names
 from oddwatch.video.opening import TrackInfo, list_tracks
-from oddwatch.video.similarity import edge_map, views_differ
+from oddwatch.video.similarity import View, first_view, views_differ
 
 __all__ = ["Camera", "Found", "Skipped", "Source", "find_camera", "find_cameras"]
 
@@ -70,7 +70,7 @@ def find_camera(
         where = inputs[0] if len(inputs) == 1 else "the input"
         raise OddwatchError(
             f"{where}: holds footage of {len(names)} cameras ({listed}), and a scan learns one;"
-            " `oddwatch batch` scans each on its own"
+            " `oddwatch batch` scans each on its own. If it is one camera, name its files one by one"
         )
     return found.cameras[0], found.skipped
 
@@ -104,7 +104,7 @@ def find_cameras(
             sources = in_order_of_time([source for source in paths if source in members])
             camera = Camera("-".join(filter(None, words)) or root.name or "camera", sources)
             cameras += _by_track(camera, footage, skipped)
-    if archive:
+    if archive and Path(inputs[0]).is_dir():
         cameras += _empty_folders(Path(inputs[0]), footage, exclude)
     _share(skipped, cameras, root)
     return Found(_named_apart(cameras), skipped)
@@ -121,9 +121,9 @@ class _Group:
     """When they began."""
 
     @cached_property
-    def views(self) -> list[np.ndarray]:
+    def views(self) -> list[View]:
         spread = np.unique(np.linspace(0, len(self.sources) - 1, _VIEWS_COMPARED).round().astype(int))
-        return [view for index in spread if (view := edge_map(self.sources[index].path)) is not None]
+        return [view for index in spread if (view := first_view(self.sources[index].path)) is not None]
 
     @cached_property
     def named_times(self) -> bool:
@@ -229,7 +229,7 @@ def _why_not_a_camera(path: Path, main: TrackInfo, track: TrackInfo) -> str | No
         return track.problem or "it holds only a few stills"
     if track.size == main.size:
         return None
-    views = [[view] for each in (main, track) if (view := edge_map(path, each.number)) is not None]
+    views = [[view] for each in (main, track) if (view := first_view(path, each.number)) is not None]
     return (
         f"it is a smaller copy of track {main.number}"
         if len(views) == 2 and not views_differ(*views)

@@ -14,7 +14,8 @@ from oddwatch.video.file_track import FileTrack
 from oddwatch.video.opening import format_name, open_video
 from oddwatch.video.stills import is_stills
 
-# A cut stays in its source's kind of container if that can be written. Matroska takes nearly all else.
+# A cut stays in its source's kind of container if that can be written. Matroska takes nearly all else,
+# and QuickTime the G.711 sound of cameras.
 _SUFFIXES = {"avi": ".avi", "mpegts": ".ts", "mpeg": ".mpg", "h264": ".h264", "hevc": ".hevc", "asf": ".asf"}
 _SOUND_LEAD = 1_000_000  # bytes by which sound may be stored ahead of its picture
 
@@ -49,7 +50,7 @@ class Cutter:
         assert isinstance(container, InputContainer)
         if (name := format_name(container)) == "mov":
             return [".mov", ".mkv"] if self._path.suffix.lower() == ".mov" else [".mp4", ".mov", ".mkv"]
-        return [_SUFFIXES[name], ".mkv"] if name in _SUFFIXES else [".mkv"]
+        return [_SUFFIXES[name], ".mkv"] if name in _SUFFIXES else [".mkv", ".mov"]
 
     def _copy(self, start: float, end: float, path: Path) -> bool:
         pictures = self._pictures(start, end)

@@ -6,7 +6,7 @@ from typing import cast
 import av
 from av.video.codeccontext import VideoCodecContext
 
-from oddwatch.video.frame import MOST_PIXELS, Frame, Turn
+from oddwatch.video.frame import MOST_PIXELS, Frame, Orientation
 from oddwatch.video.intra_refresh import RefreshMonitor
 
 _MOST_HALVINGS = 3  # that the JPEG decoder can do for free
@@ -44,8 +44,8 @@ class Decoder:
     Args:
         codec: A stream's own context, not yet used, or the format from which to make one.
         pixel_aspect: The stream's `sample_aspect_ratio`.
-        turn: How to set pictures upright. By default it is read from the first, but only the stream's own
-            context knows what the container says about it.
+        orientation: How to set pictures upright. By default it is read from the first, but only the stream's
+            own context knows what the container says about it.
         longest_side: A promise that no larger picture will be asked of the frames, which allows short cuts.
         threads: Each thread past the first delays the output by a frame.
         deblock: False skips the deblocking filter, which is quicker and changes pixels slightly.
@@ -55,14 +55,14 @@ class Decoder:
         self,
         codec: VideoCodecContext | StreamFormat,
         pixel_aspect: float = 1.0,
-        turn: Turn | None = None,
+        orientation: Orientation | None = None,
         *,
         longest_side: int | None = None,
         threads: int = 1,
         deblock: bool = True,
     ) -> None:
         self.context = codec.new_context() if isinstance(codec, StreamFormat) else codec
-        self.turn = turn
+        self.orientation = orientation
         self.interlaced = self.context.field_order not in _PROGRESSIVE
         self.number = 0
         """The number of the next frame that `decode` gives."""
@@ -119,13 +119,13 @@ class Decoder:
         return picture.is_corrupt and not self._refreshed
 
     def frame(self, picture: av.VideoFrame, number: int, time: float) -> Frame:
-        self.turn = self.turn or Turn.of(picture)
+        self.orientation = self.orientation or Orientation.of(picture)
         size = (picture.width, picture.height)
         if self._halvings:
             size, stored = (size[0] << self._halvings, size[1] << self._halvings), self._format.size
             if all(0 <= now - full < 1 << self._halvings for now, full in zip(size, stored, strict=True)):
                 size = stored  # halving rounds up
-        return Frame(picture, number, time, self._pixel_aspect, self.turn, size)
+        return Frame(picture, number, time, self._pixel_aspect, self.orientation, size)
 
     def _seconds(self, ticks: int, packet: av.Packet | None) -> float:
         if packet is not None:  # pictures that are drained do not know their time base

@@ -64,9 +64,13 @@ class Demuxer:
         for packet, gap in self._packets():
             skipped += gap if padding and gap > padding else 0
             if packet.stream_index == index:
-                stamp = packet.pts if self.stamps_show_order else packet.dts
+                stamp = self._stamp(packet)
                 yield CodedFrame(packet, order, packet.is_keyframe, stamp, None, packet.is_discard, skipped)
                 order, skipped = order + 1, 0
+
+    def _stamp(self, packet: av.Packet) -> int | None:
+        # FFmpeg takes the one timestamp of an HXVS packet for when it is shown, and makes up the other.
+        return packet.pts if self.stamps_show_order or self.format == "hxvs" else packet.dts
 
     def _packets(self) -> Iterator[tuple[av.Packet, int]]:
         """The packets of all tracks, each with the count of bytes passed over before it."""
@@ -79,7 +83,7 @@ class Demuxer:
                 self.first_byte = position if self.first_byte is None else self.first_byte
                 previous = self._latest_position = position
             self.last_byte += packet.size
-            stamp = packet.pts if self.stamps_show_order else packet.dts
+            stamp = self._stamp(packet)
             if stamp is not None:
                 end = (stamp + (packet.duration or 0)) * self._ticks[packet.stream_index]
                 self.last_second = max(self.last_second, end)

@@ -13,7 +13,7 @@ from oddwatch.video.clock import LONGEST_PAUSE, Clock, batches
 from oddwatch.video.coded import Batch, CodedFrame
 from oddwatch.video.demuxing import Demuxer
 from oddwatch.video.frame import Unread
-from oddwatch.video.opening import declared_end, open_video, start_time, video_tracks
+from oddwatch.video.opening import declared_end, open_video, video_tracks
 from oddwatch.video.track import Track
 
 _HEAD = 32  # frames from which the rate is measured
@@ -44,7 +44,6 @@ class FileTrack(Track):
         self._seek_points: list[_SeekPoint] | None = [] if seekable else None
         coded_frames = self._open()
         self.codec = self.stream.codec_context
-        self.start = start_time(self._container, self.stream)
         self.pixel_aspect = float(self.stream.sample_aspect_ratio or 1)
         head = list(itertools.islice(coded_frames, _HEAD))
         stamps = [coded.stamp for coded in head if coded.stamp is not None]

@@ -10,7 +10,7 @@ from oddwatch.errors import OddwatchError
 from oddwatch.video.listing import visible_entries
 from oddwatch.video.opening import list_tracks
 from oddwatch.video.padding import is_blank
-from oddwatch.video.stills import IMAGE_CODECS, Sequence, files_of, stills_in
+from oddwatch.video.stills import IMAGE_CODECS, Sequence, stills_in
 
 # A file with one of these is footage, and an error if it cannot be read. Any other is taken if it opens.
 _VIDEO_SUFFIXES = re.compile(
@@ -195,7 +195,3 @@ def _why_not_footage(path: Path) -> str | None:
 def _identity(path: Path) -> object:
     status = path.stat()
     return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
-
-
-Found = Footage
-numbered_images = files_of

@@ -41,7 +41,7 @@ class Idle:
 
 
 @dataclass(frozen=True)
-class Turn:
+class Orientation:
     """How to set a stored picture upright: swap its axes, then flip it."""
 
     swap: bool = False
@@ -49,13 +49,13 @@ class Turn:
     flip_y: bool = False
 
     @staticmethod
-    def of(picture: av.VideoFrame) -> "Turn":
+    def of(picture: av.VideoFrame) -> "Orientation":
         # `picture.side_data` would tie the picture into a cycle, which keeps its pixels until a collection.
         matrix = SideDataContainer(picture).get("DISPLAYMATRIX")  # type: ignore[call-arg]
         if matrix is None:
-            return Turn()
+            return Orientation()
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
-        return Turn(True, c < 0, b < 0) if abs(b) > abs(a) else Turn(False, a < 0, d < 0)
+        return Orientation(True, c < 0, b < 0) if abs(b) > abs(a) else Orientation(False, a < 0, d < 0)
 
     def apply(self, pixels: np.ndarray) -> np.ndarray:
         if self.swap:
@@ -67,7 +67,7 @@ class Frame:
     """A decoded picture with its place in its source.
 
     `pixel_aspect` is the stream's `sample_aspect_ratio`. `reduced_from` is the stored size, if the decoder
-    was asked for less. `turn` is read from the picture unless given.
+    was asked for less. `orientation` is read from the picture unless given.
     """
 
     def __init__(
@@ -76,21 +76,21 @@ class Frame:
         number: int,
         time: float,
         pixel_aspect: float = 1.0,
-        turn: Turn | None = None,
+        orientation: Orientation | None = None,
         reduced_from: tuple[int, int] | None = None,
     ) -> None:
         self.number = number
         self.time = time
         self._picture = picture
-        self._turn = turn or Turn.of(picture)
+        self._orientation = orientation or Orientation.of(picture)
         width, height = reduced_from or (picture.width, picture.height)
         width = max(1, round(width * pixel_aspect))
-        self.size = (height, width) if self._turn.swap else (width, height)
+        self.size = (height, width) if self._orientation.swap else (width, height)
         """Width and height as a player shows it."""
 
     def grey(self, width: int, height: int) -> np.ndarray:
         """The upright picture as uint8 brightness from 0 to 255, averaged down to this size."""
-        if self._turn.swap:
+        if self._orientation.swap:
             width, height = height, width
         luma, full_range = _luma(self._picture)
         if self._picture.interlaced_frame and len(luma) > 1:
@@ -98,21 +98,21 @@ class Frame:
         small = _shrink(luma, width, height)
         if not full_range:
             small = cv2.addWeighted(small, _STRETCH, small, 0, -16 * _STRETCH)  # far quicker than a table
-        return self._turn.apply(small)
+        return self._orientation.apply(small)
 
     def rgb(self, width: int | None = None, height: int | None = None) -> np.ndarray:
         """The upright picture as uint8 RGB, at `size` unless told otherwise."""
         width, height = width or self.size[0], height or self.size[1]
-        if self._turn.swap:
+        if self._orientation.swap:
             width, height = height, width
         if self._picture.interlaced_frame:
             field = _convert(self._picture, "rgb24")[::2]
-            return self._turn.apply(cv2.resize(field, (width, height), interpolation=cv2.INTER_AREA))
-        return self._turn.apply(_convert(self._picture, "rgb24", width, height))
+            return self._orientation.apply(cv2.resize(field, (width, height), interpolation=cv2.INTER_AREA))
+        return self._orientation.apply(_convert(self._picture, "rgb24", width, height))
 
     def yuv(self, width: int, height: int) -> np.ndarray:
         """The upright picture as limited-range I420, of shape (height * 3 // 2, width). Read only."""
-        if self._turn != Turn() or self._picture.interlaced_frame:
+        if self._orientation != Orientation() or self._picture.interlaced_frame:
             return cv2.cvtColor(self.rgb(width, height), cv2.COLOR_RGB2YUV_I420)
         return _convert(self._picture, "yuv420p", width, height, "MPEG")
 

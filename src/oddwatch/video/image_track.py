@@ -23,7 +23,7 @@ _TRIES = 10  # images in which to look for an intact one
 
 class ImageTrack(Track):
     def __init__(self, path: Path, sequence: Sequence, fps: float | None) -> None:
-        self.path, self.start, self._images = path, sequence.start, sequence.files
+        self.path, self._images = path, sequence.files
         if not self._images:
             raise OddwatchError(f"{path}: it holds no numbered images")
         if sequence.times and not fps:

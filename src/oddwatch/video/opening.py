@@ -115,7 +115,7 @@ def read_header(path: Path) -> Header:
             for stream in container.streams.video[:1]:
                 seconds = float((stream.duration or 0) * (stream.time_base or 0))
                 seconds = seconds or (container.duration or 0) / av.time_base
-                start = start_time(container, stream)
+                start = _start_time(container, stream)
                 return Header(start, ("recorder's clock" if dahua else "tag") if start else None, seconds)
     return Header()
 
@@ -137,7 +137,7 @@ def declared_end(container: InputContainer, stream: VideoStream) -> float | None
     return None
 
 
-def start_time(container: InputContainer, stream: VideoStream) -> datetime | None:
+def _start_time(container: InputContainer, stream: VideoStream) -> datetime | None:
     """When the file says that it began: with a time zone if it gives one, else by the recorder's clock."""
     if format_name(container) == "dhav" and stream.start_time:
         return _recorder_time(stream.start_time)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from oddwatch.errors import OddwatchError
@@ -23,8 +22,6 @@ class Probe:
     """Seconds, as declared or estimated. `Reader.duration` is the measured one."""
     size: tuple[int, int]
     fps: float
-    start: datetime | None
-    """The time of day of the first frame by the file's own tags. `Source.start` knows its name too."""
 
 
 def probe(path: Path, fps: float | None = None, track: int | None = None) -> Probe:
@@ -71,7 +68,7 @@ class Reader(OpenSource):
             size = frame.size if frame else (track.codec.width, track.codec.height)
             if not all(size):
                 raise self._no_pictures()
-            self._probe = Probe(track.estimate_duration(), size, round(1 / track.clock.step, 6), track.start)
+            self._probe = Probe(track.estimate_duration(), size, round(1 / track.clock.step, 6))
         return self._probe
 
     def read(

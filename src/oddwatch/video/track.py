@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
-from datetime import datetime
 from pathlib import Path
 
 import av
@@ -21,7 +20,6 @@ class Track(ABC):
     codec: VideoCodecContext
     clock: Clock
     """As it stands after the last batch read, which may be ahead of the last one handed out."""
-    start: datetime | None = None
     pixel_aspect = 1.0
     ordered = False
     """Whether the stamps are seen to tell which stored frame is shown where."""

@@ -56,7 +56,7 @@ class Feed:
         # Where key frames do come, waiting for one costs less than decoding what cannot be shown.
         waits = self._starting and not packet.key and self._key_frames > 1
         damaged, frames = decoder.damaged, [] if waits else decoder.decode(packet.for_ffmpeg())
-        packet.connection.turn = decoder.turn
+        packet.connection.orientation = decoder.orientation
         if self._starting and not frames and not packet.key:
             self.dropped += self._catching_up  # joining a stream between its key frames is no overload
             decoder.number += 1

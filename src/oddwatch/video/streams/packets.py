@@ -8,7 +8,7 @@ from fractions import Fraction
 import av
 
 from oddwatch.video.decoder import StreamFormat, packet_of
-from oddwatch.video.frame import Turn
+from oddwatch.video.frame import Orientation
 
 TICK = Fraction(1, 1_000_000)
 BUFFER_SECONDS = 30.0
@@ -26,7 +26,7 @@ class Connection:
     pixel_aspect: float = 1.0
     context: av.VideoCodecContext | None = None
     """The stream's own, until the analysis takes it. Buffered packets must not keep its pictures alive."""
-    turn: Turn | None = None
+    orientation: Orientation | None = None
     """Known once the first picture has been decoded."""
 
 

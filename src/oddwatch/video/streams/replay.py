@@ -11,7 +11,7 @@ from oddwatch.video.streams.packets import Packet
 def replay(packets: list[Packet], start: float, end: float) -> Iterator[Frame]:
     """The frames between two times."""
     for connection, run in groupby(packets, lambda packet: packet.connection):
-        decoder = Decoder(connection.format, connection.pixel_aspect, connection.turn)
+        decoder = Decoder(connection.format, connection.pixel_aspect, connection.orientation)
         for packet in [*run, None]:
             for frame in decoder.decode(packet.for_ffmpeg() if packet else None):
                 if frame.time > end:
