@@ -1,25 +1,31 @@
 """The one detector that files, live cameras and the Python API all drive."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from datetime import datetime
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from oddwatch.errors import OddwatchError
 from oddwatch.events.lessons import Lesson
 from oddwatch.events.linking import EventLinker
-from oddwatch.events.results import Condition, Event, FrameResult, Label, Learned, Scale, Update
+from oddwatch.events.results import Box, Condition, Event, FrameResult, Label, Learned, Scale, Update
 from oddwatch.events.zones import WatchedArea
-from oddwatch.features.observer import ArrayPicture, Observation, Observer, Picture
+from oddwatch.features.condition import ConditionMonitor
+from oddwatch.features.observer import LONGEST_STEP, ArrayPicture, Observation, Observer, Picture
 from oddwatch.features.timeline import Timeline
-from oddwatch.features.tracks import Tracks
+from oddwatch.features.tracks import Tracks, wall_seconds
 from oddwatch.model import methods
-from oddwatch.model.peaks import find_spots
-from oddwatch.model.scoring import ScoreMap, Scorer
-from oddwatch.model.summary import Atlas
-from oddwatch.settings import LONGEST_DEFAULT_WARMUP, Settings
+from oddwatch.model.plugins import Plugins
+from oddwatch.settings import Settings
+from oddwatch.state import State
+
+if TYPE_CHECKING:
+    from oddwatch.features.extraction import Extractor
+    from oddwatch.model.cues.base import Cue
+    from oddwatch.model.method import SubjectMethod
 
 
 class Detector:
@@ -27,43 +33,54 @@ class Detector:
 
     Nothing is reported during warm-up; when it ends, its frames are scored all at once. After that a frame
     is scored within two seconds of footage. A detector is for one thread at a time.
-    """
 
-    scoring = True
-    condition: Condition = "ok"
+    Args:
+        settings: The defaults if not given.
+        scoring: If false, the default method only tracks, and `judge` does the rest.
+        cues: The user's own, for the default method.
+        extractors: The user's own, for the default method.
+    """
 
     def __init__(
         self,
         settings: Settings | None = None,
         *,
         scoring: bool = True,
-        cues: Sequence[object] = (),
-        extractors: Sequence[object] = (),
+        cues: Sequence["Cue"] = (),
+        extractors: Sequence["Extractor"] = (),
     ) -> None:
         self.scoring = scoring
-        """If false, the default method only tracks, and `judge` does the rest."""
         self.source = ""
         self.view: tuple[int, int] | None = None
-        """Width and height of the first picture. They fix the grid on which the camera is learned."""
-        self.scale: Scale | None = None
-        """None until warm-up ends."""
+        """Width and height of the first picture. They fix the size at which the camera is analysed."""
         self.lessons: dict[str, Lesson] = {}
         self.footage: list[str] = []
-        self._next_frame = 0
+        """Fingerprints of the sources that have been learned, kept by whoever reads them."""
+        self._plugins = Plugins(cues, extractors)
+        self._next_frame, self._first_subject = 0, 1
+        self._start = self._latest = math.nan  # `wall_seconds` of the source, and of the last frame
         self._observer: Observer | None = None
-        self._scorer: Scorer | None = None
-        self._timeline = Timeline()
-        self._unscored: deque[Observation] = deque()
-        self._atlas = Atlas()
-        self._linker = EventLinker()
+        self._made: methods.Method | None = None
+        self._timeline, self._monitor, self._linker = Timeline(), ConditionMonitor(), EventLinker()
         self.configure(settings or Settings())
 
     def configure(self, settings: Settings) -> None:
-        """Go on with another sensitivity, threshold, zones, mask or `freeze`. What was learned stays."""
+        """Go on with another sensitivity, threshold, zones, mask, rules or `freeze`. What was learned stays."""
         if self.view and (settings.method, settings.paper) != (self.settings.method, self.settings.paper):
             raise OddwatchError(f"the model was learned with other method settings ({self.settings.method})")
+        if settings.method == "paper" and (self._plugins.cues or self._plugins.extractors):
+            raise OddwatchError(
+                "cues and extractors work on subjects, which the paper's method does not have"
+            )
         self._area = WatchedArea(settings.zones, settings.mask)
         self.settings: Settings = settings
+        if self._made:
+            self._made.configure(settings, self._area)
+
+    @property
+    def scale(self) -> Scale | None:
+        """None until warm-up ends."""
+        return self._made.scale if self._made else None
 
     @property
     def threshold(self) -> float | None:
@@ -76,10 +93,18 @@ class Detector:
     def seconds_seen(self) -> float:
         return self._timeline.clock
 
-    def push(self, frame: np.ndarray | Picture, time: float, number: int | None = None) -> Update:
-        """Take the next frame, shown `time` seconds into its source.
+    @property
+    def condition(self) -> Condition:
+        """Whether the last picture could be watched."""
+        return self._monitor.condition
 
-        `number` is the frame's place in the source, for callers that leave frames out.
+    def push(self, frame: np.ndarray | Picture, time: float, number: int | None = None) -> Update:
+        """Take the next frame.
+
+        Args:
+            frame: A grey or RGB uint8 array.
+            time: Seconds into its source.
+            number: Its place in the source, for callers that leave frames out.
         """
         return self.take(self.observe(frame, time, number))
 
@@ -93,48 +118,47 @@ class Detector:
         number = self._next_frame if number is None else number
         self._next_frame = number + 1
         if self._observer is None:
-            self._observer = methods.make_observer(self.settings, self.view or picture.size)
             self.view = self.view or picture.size
+            self._observer = methods.make_observer(self.settings, self.view)
         return self._observer.push(picture, self.source, number, float(time))
-
-    def cut(self, source: str | None = None, start: datetime | None = None) -> Update:
-        """Say that the next frame does not follow the last: it opens `source`, or comes after a gap.
-
-        `start` is the real time at second 0 of `source`, if it is known.
-        """
-        update = self.take(self._observer.flush() if self._observer else [])
-        if source is not None:
-            self.source, self._next_frame = source, 0
-        return update
-
-    def flush(self) -> Update:
-        """Score every frame pushed so far and end open events. An unfinished warm-up ends here."""
-        update = self.cut()
-        if self._scorer is None and self._unscored:
-            self._end_warmup(update)
-        if self._scorer:
-            self._report(self._scorer.flush(), update)
-        update.ended += self._linker.flush()
-        return update
 
     def take(self, observations: Iterable[Observation]) -> Update:
         """Learn from and score frames that `methods.make_observer` described, perhaps on another machine."""
         update = Update()
-        for observation in observations:
-            self.view = self.view or observation.size
-            self._timeline.place(observation)
-            if self.settings.method == "default":
-                from oddwatch.store.packing import dump
+        for seen in observations:
+            self.view = self.view or seen.size
+            self._timeline.place(seen)
+            when, latest, self._latest = self._start + seen.time, self._latest, self._start + seen.time
+            if not seen.step and abs(when - latest) > 2 * LONGEST_STEP:
+                seen.follows = False  # an empty scene looks the same after hours
+            update.unwatched += self._monitor.update(seen.thumbnail, seen.source, seen.time)
+            self._method.take(seen, self.condition, self._monitor.jumped, self._start, self.scoring, update)
+        return self._link(update, 0)
 
-                update.tracks.append(Tracks(observation.source, dump(observation)))
-                if not self.scoring:
-                    continue
-            if self._scorer:
-                self._score(self._scorer, observation, not self.settings.freeze, update)
-                continue
-            self._unscored.append(observation)
-            if observation.clock >= (self.settings.warmup or LONGEST_DEFAULT_WARMUP):
-                self._end_warmup(update)
+    def cut(self, source: str | None = None, start: datetime | None = None) -> Update:
+        """Say that the next frame may not follow the last: it opens `source`, or comes after a gap.
+
+        Args:
+            source: The name of the next source, if one begins.
+            start: The real time at second 0 of that source, on the camera's clock.
+        """
+        update = self.take(self._observer.flush() if self._observer else [])
+        update.unwatched += self._monitor.flush()
+        linked = len(update.moments)
+        if self._made:
+            self._made.cut(self.scoring, update)
+        if source is not None:
+            self.source, self._next_frame, self._start = source, 0, wall_seconds(start)
+        return self._link(update, linked)
+
+    def flush(self) -> Update:
+        """Score every frame pushed so far and end open events. An unfinished warm-up ends here."""
+        update = self.cut()
+        linked = len(update.moments)
+        if self._made:
+            self._made.flush(self.scoring, update)
+        self._link(update, linked)
+        self._linker.flush(update)
         return update
 
     def judge(
@@ -146,40 +170,37 @@ class Detector:
     ) -> Iterator[FrameResult]:
         """Forget what was learned, learn from stored tracks, and give the result of every frame in them.
 
+        `scale` is set before the first result, and the detector has learned all by the last.
+
         Args:
             history: Gives the blocks from `Update.tracks` in order, each time that it is called.
             prior: A detector whose knowledge is the starting point. It is not changed.
             labels: What subjects are, by `Subject.id`.
-
-        `scale` is set before the first result, and the detector has learned all by the last.
+            known: The names of sources that `prior` has learned already.
         """
-        from oddwatch.store.packing import dump, parse
-
-        other = parse(dump(prior)) if prior else Detector()
-        other.flush()
-        other.configure(self.settings)
-        other.scoring, other.view = True, self.view
-        for block in history():
-            results = other.take([parse(block.data)]).moments
-            self.scale = other.scale
-            yield from results
-        results = other.flush().moments
-        self.scale, self._scorer, self._atlas = other.scale, other._scorer, other._atlas
-        yield from results
+        if self.settings.method == "paper":
+            raise OddwatchError("the paper's method keeps no tracks, so it cannot judge footage again")
+        if method := self._subjects:
+            yield from method.judge(history, prior._subjects if prior else None, labels or {}, known)
 
     def label(self, subject: int, label: Label) -> None:
         """Say what a subject in view is."""
+        if method := self._subjects:
+            method.label(subject, label)
 
-    def in_view(self) -> dict[int, tuple[int, int, int, int]]:
+    def in_view(self) -> dict[int, Box]:
         """The box of each subject in the last frame, by `Subject.id`."""
-        return {}
+        return method.in_view() if (method := self._subjects) else {}
 
     def count_subjects_from(self, first: int) -> None:
         """Give later subjects ids of `first` or more."""
+        self._first_subject = first
+        if self._made and (method := self._subjects):
+            method.count_subjects_from(first)
 
     def ongoing(self) -> list[Event]:
         """The events that are open, as they stand now."""
-        return [trail.event() for trail in self._linker._trails if trail.id]
+        return self._linker.ongoing()
 
     def teach(self, name: str, event: Event) -> None:
         """From now on, treat the like of `event` as usual where it happened."""
@@ -189,36 +210,71 @@ class Detector:
         self.lessons.pop(name, None)
 
     def learned(self) -> Learned:
-        return self._atlas.summary()
+        return self._method.learned()
 
-    def _end_warmup(self, update: Update) -> None:
-        assert self.view
-        footage = list(self._unscored)
-        self._unscored.clear()
-        self._scorer = methods.make_scorer(self.settings, self.view)
-        self.scale = self._scorer.warm_up(footage)
-        for observation in footage:
-            self._score(self._scorer, observation, False, update)
+    def state(self) -> State:
+        return {
+            "settings": self.settings.model_dump(mode="json"),
+            "mask": self._area.mask,
+            "view": self.view,
+            "source": {
+                "name": self.source,
+                "next_frame": self._next_frame,
+                "start": self._start,
+                "latest": self._latest,
+            },
+            "footage": self.footage,
+            "lessons": {name: asdict(lesson) for name, lesson in self.lessons.items()},
+            "timeline": self._timeline.state(),
+            "condition": self._monitor.state(),
+            "linker": self._linker.state(),
+            "observer": self._observer and self._observer.state(),
+            "method": self._made and self._made.state(),
+        }
 
-    def _score(self, scorer: Scorer, observation: Observation, learn: bool, update: Update) -> None:
-        if not observation.follows:
-            self._report(scorer.flush(), update)
-        self._unscored.append(observation)
-        self._report(scorer.push(observation, learn), update)
+    @classmethod
+    def restore(
+        cls, state: State, cues: Sequence["Cue"] = (), extractors: Sequence["Extractor"] = ()
+    ) -> "Detector":
+        """The detector that gave `state`. It needs the extractors that it had."""
+        settings = Settings.model_validate(state["settings"])
+        # The mask is in the state, since its file may have gone.
+        detector = cls(settings.model_copy(update={"mask": None}), cues=cues, extractors=extractors)
+        detector.settings, detector._area = settings, WatchedArea(settings.zones, state["mask"])
+        detector.view = state["view"] and (state["view"][0], state["view"][1])
+        source = state["source"]
+        detector.source, detector._next_frame = source["name"], source["next_frame"]
+        detector._start, detector._latest = source["start"], source["latest"]
+        detector.footage = list(state["footage"])
+        detector.lessons = {name: Lesson(**lesson) for name, lesson in state["lessons"].items()}
+        detector._timeline.restore(state["timeline"])
+        detector._monitor.restore(state["condition"])
+        detector._linker.restore(state["linker"])
+        if state["observer"] and detector.view:
+            detector._observer = methods.make_observer(settings, detector.view)
+            detector._observer.restore(state["observer"])
+        if state["method"]:
+            detector._method.restore(state["method"])
+        return detector
 
-    def _report(self, maps: list[ScoreMap], update: Update) -> None:
-        scale, threshold = self.scale, self.threshold
-        assert scale and threshold is not None
-        floor = scale.release(min(threshold, scale.threshold(10)))
-        for verdict in maps:
-            seen = self._unscored.popleft()
-            scores = verdict.scores * self._area.cells(verdict.scores.shape)
-            score, spots = find_spots(scores, floor, verdict, seen, self.lessons.values())
-            moment = FrameResult(
-                seen.source, seen.frame, seen.time, seen.size, seen.clock, seen.follows, score, spots
-            )
-            self._atlas.add(seen, verdict.codes, usual=not spots)
-            started, ended = self._linker.push(moment, scale, threshold, self.settings.zones)
-            update.moments.append(moment)
-            update.started += started
-            update.ended += ended
+    @property
+    def _method(self) -> methods.Method:
+        if self._made is None:
+            if self.view is None:
+                raise OddwatchError("the detector has not seen a frame yet")
+            self._made = methods.make_method(self.settings, self.view, self._area, self._plugins)
+            self.count_subjects_from(self._first_subject)
+        return self._made
+
+    @property
+    def _subjects(self) -> "SubjectMethod | None":
+        return (
+            cast("SubjectMethod", self._method) if self.view and self.settings.method == "default" else None
+        )
+
+    def _link(self, update: Update, linked: int) -> Update:
+        """Link the update's frame results after the first `linked`."""
+        for result in update.moments[linked:]:
+            assert self.scale and self.threshold is not None
+            self._linker.push(result, self.scale, self.threshold, self._area, self.lessons.values(), update)
+        return update

@@ -1,37 +1,69 @@
-"""What a user has said is usual. Lessons stand beside the learned model, so each can be undone exactly."""
+"""What a user has said is usual. Lessons stand beside the learned model, so each can be undone exactly.
+
+A lesson judges whole visits: the linker drops one of which lessons cover most. See `linking`.
+"""
 
 import math
 from dataclasses import dataclass
 
 from oddwatch.events.boxes import gap
-from oddwatch.events.results import Box, Detection, Event
+from oddwatch.events.results import Box, Detection, Event, Evidence
 
 _REACH = 0.06  # of the picture, round the taught track
+_ONWARD = 3.0  # seconds for which the taught track is carried on at both ends: an event is part of a visit
 _MOST_PLACES = 64
+_HOURS = 1.5  # from the taught time of day
+_SIZE_RATIO = 2.0
+_OWN_KIND = ("lingering", "fallen", "left", "taken", "time")  # cues that only a lesson of the same cue covers
+_UNTEACHABLE = ("view", "rule")
+
+_Place = tuple[tuple[float, float, float, float], tuple[float, float]]
+
+
+@dataclass
+class Lesson:
+    places: list[_Place]
+    """Boxes along the taught track, in fractions of the picture, each with the velocity there."""
+    cue: str
+    hour: float | None = None
+    """For the cue `time`."""
+
+    @classmethod
+    def from_event(cls, event: Event) -> "Lesson":
+        places = [(_fractions(p.box, part.size), p.velocity) for part in event.parts for p in part.track]
+        width, height = event.parts[0].size
+        for ((x, y, w, h), (vx, vy)), sign in ((places[0], -1), (places[-1], 1)):
+            for seconds in (sign * _ONWARD * step / 6 for step in range(1, 7) if event.cue not in _OWN_KIND):
+                places.append(((x + vx * seconds * height / width, y + vy * seconds, w, h), (vx, vy)))
+        return cls(places[:: math.ceil(len(places) / _MOST_PLACES)], event.cue, _hour(event.evidence))
+
+    def bears_on(self, cue: str) -> bool:
+        """Whether it could cover a detection with this cue. Teaching a runner says nothing about a fall."""
+        if cue in _UNTEACHABLE or self.cue in _UNTEACHABLE:
+            return False
+        return cue == self.cue or cue not in _OWN_KIND
+
+    def covers(self, found: Detection, size: tuple[int, int]) -> bool:
+        """Whether `found` is at one of the places, of about that size, and moves much as the subject did there."""
+        box = _fractions(found.box, size)
+        near = [(place, velocity) for place, velocity in self.places if gap(box, place) <= _REACH]
+        if found.cue == "time":
+            hour = _hour(found.evidence)
+            if hour is None or self.hour is None or 12 - abs(abs(hour - self.hour) - 12) > _HOURS:
+                return False
+            return any(1 / _SIZE_RATIO < box[3] / place[3] < _SIZE_RATIO for place, _ in near)
+        if found.cue in _OWN_KIND:
+            return bool(near)
+        return any(
+            box[3] < _SIZE_RATIO * place[3] + _REACH
+            and math.dist(found.velocity, v) <= 0.55 * math.hypot(*v) + 0.03
+            for place, v in near
+        )
 
 
 def _fractions(box: Box, size: tuple[int, int]) -> tuple[float, float, float, float]:
     return box[0] / size[0], box[1] / size[1], box[2] / size[0], box[3] / size[1]
 
 
-@dataclass
-class Lesson:
-    """Places along a taught event's track, each with how the subject moved there."""
-
-    places: list[tuple[tuple[float, float, float, float], tuple[float, float]]]
-    lingering: bool
-
-    @classmethod
-    def from_event(cls, event: Event) -> "Lesson":
-        places = [(_fractions(s.box, part.size), s.velocity) for part in event.parts for s in part.track]
-        return cls(places[:: math.ceil(len(places) / _MOST_PLACES)], event.cue == "lingering")
-
-    def covers(self, spot: Detection, size: tuple[int, int]) -> bool:
-        """Whether `spot` is at one of the places and moves much as the subject did there."""
-        if spot.cue == "view":
-            return False
-        box = _fractions(spot.box, size)
-        near = [velocity for place, velocity in self.places if gap(box, place) <= _REACH]
-        if spot.cue == "lingering":
-            return self.lingering and bool(near)
-        return any(math.dist(spot.velocity, v) <= 0.5 * math.hypot(*v) + 0.03 for v in near)
+def _hour(evidence: Evidence) -> float | None:
+    return next((measure.observed for measure in evidence.measures if measure.name == "time of day"), None)

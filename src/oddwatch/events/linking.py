@@ -1,142 +1,249 @@
-"""Joins odd places over space and time into events."""
+"""Joins detections over time into events. One subject is one event, and so are subjects that act together."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter
 
 from oddwatch.events.boxes import enclosing, gap
 from oddwatch.events.lessons import Lesson
 from oddwatch.events.reasons import REASONS, leading_cue
-from oddwatch.events.results import Detection, Event, FrameResult, Part, Scale, TrackPoint
-from oddwatch.events.zones import zones_touched
+from oddwatch.events.results import (
+    Detection,
+    Event,
+    FrameResult,
+    Part,
+    Scale,
+    TrackPoint,
+    Update,
+    extend_parts,
+)
+from oddwatch.events.rules import CUE as RULE
+from oddwatch.events.zones import WatchedArea
 from oddwatch.settings import Zone
+from oddwatch.state import State
 
 _PATIENCE = 3.0  # seconds for which a subject may be lost and still be the same incident
 _REACH = 0.04  # picture heights between two places that are one incident
 _WANDER = 0.15  # picture heights a second that a subject may stray while it is lost
 _LONGEST = 600.0  # seconds; a longer incident is reported in pieces, which keeps memory flat
+_UNTAUGHT = 8  # detections by which those that no lesson covers must outnumber those that one does
 
 
 @dataclass
 class _Trail:
-    """A run of linked spots. It becomes an event, and gets an id, when one of them passes the threshold."""
+    """A run of linked detections. It becomes an event, and gets an id, when one of them passes the threshold."""
 
     began: float
     seen: float
     last: Detection
-    peak: Detection
-    peak_part: int = 0
-    peak_sighting: int = 0
     id: int = 0
     parts: list[Part] = field(default_factory=list)
-    cues: dict[str, float] = field(default_factory=dict)
+    lull: list[Part] = field(default_factory=list)
+    """Its subject's track since it was last odd, which joins `parts` if it is odd again."""
+    peak: tuple[int, int] = (0, 0)
+    """The indices of a part and of a point in it."""
+    score: float = 0.0
+    best: dict[str, Detection] = field(default_factory=dict)
+    weights: dict[str, float] = field(default_factory=dict)
+    """Both by cue: its strongest detection, and the sum of its scores."""
+    untaught: dict[str, int] = field(default_factory=dict)
+    """For each cue that a lesson bears on: the detections that none covers, less those that one does."""
+    subjects: list[int] = field(default_factory=list)
     zones: list[str] = field(default_factory=list)
 
-    def distance(self, spot: Detection, moment: FrameResult) -> float:
-        """From `spot` to where the subject could be by now, in picture heights."""
-        height, lost = moment.size[1], moment.clock - self.seen
+    def distance(self, found: Detection, result: FrameResult) -> float:
+        """From `found` to where the subject could be by now, in picture heights."""
+        height, lost = result.size[1], result.clock - self.seen
         x, y, w, h = self.last.box
         dx, dy = (round(v * height * lost) for v in self.last.velocity)
-        return gap(spot.box, enclosing([self.last.box, (x + dx, y + dy, w, h)])) / height - _WANDER * lost
+        return gap(found.box, enclosing([self.last.box, (x + dx, y + dy, w, h)])) / height - _WANDER * lost
 
-    def extend(self, spots: list[Detection], moment: FrameResult, zones: list[Zone]) -> None:
-        spot = replace(spots[0], box=enclosing(s.box for s in spots))
-        if not self.parts or (self.parts[-1].source, self.parts[-1].size) != (moment.source, moment.size):
-            self.parts.append(
-                Part(moment.source, moment.size, moment.time, moment.time, moment.frame, moment.frame, [])
-            )
-        part = self.parts[-1]
-        part.end, part.last_frame = moment.time, moment.frame
-        part.track.append(
-            TrackPoint(moment.frame, moment.time, spot.box, round(spot.score, 3), spot.velocity)
+    def extend(self, detections: list[Detection], result: FrameResult, area: WatchedArea) -> None:
+        top = detections[0]
+        beside = [
+            d.box for d in detections if not top.subject or gap(d.box, top.box) <= _REACH * result.size[1]
+        ]
+        top = replace(top, box=enclosing(beside))
+        for part in self.lull:
+            for point in part.track:
+                extend_parts(self.parts, part.source, part.size, point)
+        self._open_with(next((d.earlier for d in detections if d.earlier), []), result)
+        extend_parts(self.parts, result.source, result.size, _point(top, result))
+        if top.score >= self.score:
+            self.score, self.peak = top.score, (len(self.parts) - 1, len(self.parts[-1].track) - 1)
+        for found in detections:
+            if found is detections[0] or found.subject or found.cue == "crowd":
+                self.weights[found.cue] = self.weights.get(found.cue, 0.0) + found.score
+                if found.score >= self.best.get(found.cue, found).score:
+                    self.best[found.cue] = replace(found, earlier=[])
+            self.subjects += [s for s in (found.subject, found.author) if s and s not in self.subjects]
+        self.zones += [zone for zone in area.zones_touched(top.box, result.size) if zone not in self.zones]
+        self.last, self.seen, self.lull = replace(top, earlier=[]), result.clock, []
+
+    def rest(self, found: Detection, result: FrameResult) -> None:
+        """Its subject is still in view, doing nothing odd."""
+        extend_parts(self.lull, result.source, result.size, _point(found, result))
+        self.seen = result.clock
+
+    def is_event(self, threshold: float, least_untaught: int) -> bool:
+        return any(
+            cue == RULE or (found.score >= threshold and self.untaught.get(cue, _UNTAUGHT) >= least_untaught)
+            for cue, found in self.best.items()
         )
-        if spot.score >= self.peak.score:
-            self.peak, self.peak_part, self.peak_sighting = spot, len(self.parts) - 1, len(part.track) - 1
-        self.cues[spot.cue] = self.cues.get(spot.cue, 0.0) + spot.score
-        self.zones += [z for z in zones_touched(zones, spot.box, moment.size) if z not in self.zones]
-        self.last, self.seen = spot, moment.clock
 
     def event(self) -> Event:
-        part = self.parts[self.peak_part]
-        peak = part.track[self.peak_sighting]
-        cue = leading_cue(self.cues)
+        part = self.parts[self.peak[0]]
+        peak = part.track[self.peak[1]]
+        untaught = {cue: weight for cue, weight in self.weights.items() if self.untaught.get(cue, 1) > 0}
+        cue = leading_cue(untaught or self.weights, {c: d.score / self.score for c, d in self.best.items()})
+        leader = self.best[cue]
         return Event(
-            id=self.id,
-            source=part.source,
-            start=part.start,
-            end=part.end,
-            first_frame=part.first_frame,
-            last_frame=part.last_frame,
-            peak_time=peak.time,
-            peak_frame=peak.frame,
-            score=peak.score,
-            box=peak.box,
-            cue=cue,
-            reason=REASONS[cue],
+            *(self.id, part.source, part.start, part.end, part.first_frame, part.last_frame),
+            *(peak.time, peak.frame, peak.score, peak.box, cue, leader.detail or REASONS.get(cue, cue)),
             zones=list(self.zones),
-            evidence=self.peak.evidence,
+            evidence=leader.evidence,
             parts=[replace(p, track=list(p.track)) for p in self.parts],
+            label=leader.label or self.last.label if self.last.subject == leader.subject else leader.label,
+            rarity=leader.rarity,
+            repeats=max(found.repeats for found in self.best.values()),
+            subjects=sorted(self.subjects, key=lambda subject: subject != leader.subject),
         )
 
+    def _open_with(self, earlier: list[TrackPoint], result: FrameResult) -> None:
+        """Put the author's approach before the trail, as far as it is not there already."""
+        if not earlier or len(self.parts) > 1 or (self.parts and self.parts[0].source != result.source):
+            return
+        own = self.parts[0].track if self.parts else []
+        before = [point for point in earlier if point.time < (own[0].time if own else result.time)]
+        if before:
+            track = before + own
+            span = (track[0].time, track[-1].time, track[0].frame, track[-1].frame)
+            self.parts, self.peak = (
+                [Part(result.source, result.size, *span, track)],
+                (0, self.peak[1] + len(before)),
+            )
 
-@dataclass
+
+_TRAILS = TypeAdapter(list[_Trail])
+
+
 class EventLinker:
-    """Takes moments in order. Ids count from 1 in the order in which events are raised."""
+    """Takes frame results in order. Ids count from 1 in the order in which events are raised."""
 
-    raised: int = 0
-    _trails: list[_Trail] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.raised = 0
+        self._trails: list[_Trail] = []
+        self._threshold = 0.0
 
     def push(
-        self, moment: FrameResult, scale: Scale, threshold: float, zones: list[Zone]
-    ) -> tuple[list[Event], list[Event]]:
-        """The events that this moment started, and those that it ended."""
-        ended = [] if moment.follows else self.flush()
-        over = [t for t in self._trails if moment.clock - t.seen > _PATIENCE or t.seen - t.began > _LONGEST]
-        self._trails = [trail for trail in self._trails if not any(trail is t for t in over)]
-        ended += [trail.event() for trail in over if trail.id]
+        self,
+        result: FrameResult,
+        scale: Scale,
+        threshold: float,
+        area: WatchedArea,
+        lessons: Collection[Lesson],
+        update: Update,
+    ) -> None:
+        """Add to `update` the events that this frame starts, and those that it ends."""
+        self._threshold = threshold
+        if self._trails:
+            over = [
+                t for t in self._trails if result.clock - t.seen > _PATIENCE or t.seen - t.began > _LONGEST
+            ]
+            self._end(over if result.follows else self._trails, update)
+        if not result.detections:
+            return
 
         claimed: dict[int, list[Detection]] = {}
-        for spot in moment.detections:
-            if spot.score >= scale.release(threshold):
-                claimed.setdefault(self._trail_for(spot, moment), []).append(spot)
-        started = []
-        for index, spots in claimed.items():
+        weak = []
+        for found in result.detections:
+            if found.cue == RULE:
+                found = replace(found, score=threshold)
+            if found.score < scale.release(threshold):
+                weak.append(found)
+            elif found.cue == "view" or area.shows_box(found.box, result.size):
+                claimed.setdefault(self._trail_for(found, result, scale), []).append(found)
+        for index, detections in claimed.items():
             trail = self._trails[index]
-            trail.extend(spots, moment, zones)
-            if not trail.id and trail.peak.score >= threshold:
-                self.raised += 1
-                trail.id = self.raised
-                started.append(trail.event())
-        return started, ended
+            trail.extend(sorted(detections, key=lambda found: -found.score), result, area)
+            for found in detections:
+                if bearing := [lesson for lesson in lessons if lesson.bears_on(found.cue)]:
+                    covered = any(lesson.covers(found, result.size) for lesson in bearing)
+                    trail.untaught[found.cue] = trail.untaught.get(found.cue, 0) + (-1 if covered else 1)
+            self._raise(trail, _UNTAUGHT, update)
+        for found in weak:
+            for trail in self._trails:
+                if found.subject and found.subject == trail.last.subject and trail.seen < result.clock:
+                    trail.rest(found, result)
 
-    def flush(self) -> list[Event]:
-        trails, self._trails = self._trails, []
-        return [trail.event() for trail in trails if trail.id]
+    def flush(self, update: Update) -> None:
+        self._end(self._trails, update)
 
-    def _trail_for(self, spot: Detection, moment: FrameResult) -> int:
-        """The nearest trail in reach, one already raised first; or a new one."""
-        distances = [(not t.id, t.distance(spot, moment), i) for i, t in enumerate(self._trails)]
-        near = [entry for entry in distances if entry[1] <= _REACH]
+    def ongoing(self) -> list[Event]:
+        return [trail.event() for trail in self._trails if trail.id]
+
+    def state(self) -> State:
+        return {
+            "raised": self.raised,
+            "threshold": self._threshold,
+            "trails": _TRAILS.dump_python(self._trails),
+        }
+
+    def restore(self, state: State) -> None:
+        self.raised, self._threshold = state["raised"], state["threshold"]
+        self._trails = _TRAILS.validate_python(state["trails"])
+
+    def _raise(self, trail: _Trail, least_untaught: int, update: Update) -> None:
+        if not trail.id and trail.is_event(self._threshold, least_untaught):
+            self.raised += 1
+            trail.id = self.raised
+            update.started.append(trail.event())
+
+    def _end(self, over: list[_Trail], update: Update) -> None:
+        for trail in over:
+            self._raise(trail, 1, update)
+        update.ended += [trail.event() for trail in over if trail.id]
+        self._trails = [trail for trail in self._trails if not any(trail is other for other in over)]
+
+    def _trail_for(self, found: Detection, result: FrameResult, scale: Scale) -> int:
+        """The trail of its subject or author, or else the nearest in reach, a strong one first; or a new one."""
+        for index, trail in enumerate(self._trails):
+            if found.subject in trail.subjects or found.author in trail.subjects:
+                return index
+        near = [
+            (trail.score < scale.level, distance, index)
+            for index, trail in enumerate(self._trails)
+            if not trail.lull and (distance := trail.distance(found, result)) <= _REACH
+        ]
         if near:
             return min(near)[2]
-        self._trails.append(_Trail(moment.clock, moment.clock, spot, spot))
+        self._trails.append(
+            _Trail(result.clock, result.clock, found, subjects=[found.subject] * bool(found.subject))
+        )
         return len(self._trails) - 1
 
 
 def link_events(
-    moments: Iterable[FrameResult],
+    results: Iterable[FrameResult],
     scale: Scale,
     threshold: float,
     zones: list[Zone],
     lessons: Iterable[Lesson] = (),
+    mask: Path | None = None,
 ) -> list[Event]:
-    """The events that a detector with this threshold raises from these moments, in order of id.
+    """The events that a detector with these settings raises from these frame results, in order of id.
 
-    Moments without spots may be left out, unless they do not follow the one before.
+    Results without detections may be left out, unless they do not follow the one before.
     """
-    linker, lessons = EventLinker(), list(lessons)
-    moments = (
-        replace(m, detections=[d for d in m.detections if not any(k.covers(d, m.size) for k in lessons)])
-        for m in moments
-    )
-    events = [event for moment in moments for event in linker.push(moment, scale, threshold, zones)[1]]
-    return sorted(events + linker.flush(), key=lambda event: event.id)
+    linker, update, area, lessons = EventLinker(), Update(), WatchedArea(zones, mask), list(lessons)
+    for result in results:
+        linker.push(result, scale, threshold, area, lessons, update)
+        update.started.clear()
+    linker.flush(update)
+    return sorted(update.ended, key=lambda event: event.id)
+
+
+def _point(found: Detection, result: FrameResult) -> TrackPoint:
+    return TrackPoint(result.frame, result.time, found.box, round(found.score, 3), found.velocity)

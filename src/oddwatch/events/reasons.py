@@ -8,6 +8,11 @@ REASONS = {
     "turning": "turning back",
     "shape": "unusual size or shape for this place",
     "crowd": "many things changed how they move at once",
+    "time": "someone here at an unusual time of day",
+    "fallen": "someone went down and stayed down",
+    "left": "something was left behind",
+    "taken": "something was taken away",
+    "rule": "matches one of your rules",
     "view": "the camera was covered or turned",
     "appearance": "look and motion unlike anything seen before",
     "mixture": "an unusual mixture of familiar movements",
@@ -15,9 +20,19 @@ REASONS = {
 }
 
 # These tell more than the cues that come with them, though they lead for a shorter time.
-_TELLING = {"view": 100, "turning": 12, "crowd": 3, "shape": 2.5, "lingering": 2, "place": 2}
+_TELLING = {
+    "view": 100,
+    "fallen": 100,
+    "left": 50,
+    "taken": 50,
+    "turning": 6,
+    "crowd": 4,
+    "time": 2,
+    "rule": 0.01,
+}
+_MINOR = 0.6  # share of the event's peak score, below which a cue tells nothing more
 
 
-def leading_cue(weights: dict[str, float]) -> str:
-    """The cue that best describes an event, given the score that each has led over its course."""
-    return max(weights, key=lambda cue: weights[cue] * _TELLING.get(cue, 1))
+def leading_cue(weights: dict[str, float], peaks: dict[str, float]) -> str:
+    """The cue that best describes an event, from each cue's sum of scores and its peak as a share of the event's."""
+    return max(weights, key=lambda cue: weights[cue] * (_TELLING.get(cue, 1) if peaks[cue] > _MINOR else 0.5))

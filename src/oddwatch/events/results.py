@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from oddwatch.state import State
+
 if TYPE_CHECKING:
     import numpy as np
 
@@ -91,6 +93,12 @@ class Detection:
     """As `Event.rarity`."""
     detail: str | None = None
     """Words to use in place of the cue's own."""
+    author: int = 0
+    """The subject who left or took it."""
+    repeats: int = 0
+    """As `Event.repeats`."""
+    earlier: list["TrackPoint"] = field(default_factory=list)
+    """How whoever did it came there, in the same source. The event starts with that."""
 
 
 @dataclass
@@ -132,6 +140,22 @@ class Part:
     first_frame: int
     last_frame: int
     track: list[TrackPoint]
+
+    @classmethod
+    def from_state(cls, state: State) -> "Part":
+        return cls(**state | {"size": tuple(state["size"]), "track": _track_from_state(state["track"])})
+
+
+def extend_parts(parts: list[Part], source: str, size: tuple[int, int], point: TrackPoint) -> None:
+    """Add a point to the last part, or to a new one if the source has changed."""
+    if not parts or (parts[-1].source, parts[-1].size) != (source, size) or point.time < parts[-1].end:
+        parts.append(Part(source, size, point.time, point.time, point.frame, point.frame, []))
+    parts[-1].end, parts[-1].last_frame = point.time, point.frame
+    parts[-1].track.append(point)
+
+
+def _track_from_state(track: list[State]) -> list[TrackPoint]:
+    return [TrackPoint(**p | {"box": tuple(p["box"]), "velocity": tuple(p["velocity"])}) for p in track]
 
 
 @dataclass

@@ -1,9 +1,46 @@
-"""The two configurations of the pipeline. Imports are local so that a scan loads only its own kernels."""
+"""The two methods. Imports are local so that a scan loads only its own kernels."""
 
-from oddwatch.features.observer import Observer
+from typing import Protocol
+
+from oddwatch.events.results import Condition, Learned, Scale, Update
+from oddwatch.events.zones import WatchedArea
+from oddwatch.features.observer import Observation, Observer
 from oddwatch.features.sizes import default_size, paper_size
-from oddwatch.model.scoring import Scorer
+from oddwatch.model.plugins import Plugins
 from oddwatch.settings import Settings
+from oddwatch.state import State
+
+
+class Method(Protocol):
+    """The half of a detector that learns. It adds what it finds to an `Update`."""
+
+    scale: Scale | None
+    """None until the warm-up ends."""
+
+    def configure(self, settings: Settings, area: WatchedArea) -> None: ...
+
+    def take(
+        self,
+        seen: Observation,
+        condition: Condition,
+        jumped: bool,
+        start: float,
+        scoring: bool,
+        update: Update,
+    ) -> None:
+        """The next observation. `start` is its source's `wall_seconds`; see `ConditionMonitor` for the rest."""
+
+    def cut(self, scoring: bool, update: Update) -> None:
+        """A source has ended or has a gap, though the next picture may yet follow on."""
+
+    def flush(self, scoring: bool, update: Update) -> None:
+        """After `cut`: score all that is pending, and end the warm-up."""
+
+    def learned(self) -> Learned: ...
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None: ...
 
 
 def shortest_step(settings: Settings) -> float:
@@ -24,15 +61,15 @@ def make_observer(settings: Settings, view: tuple[int, int]) -> Observer:
 
     from oddwatch.features.motion import MotionDescriber
 
-    return Observer(MotionDescriber(view), shortest_step(settings))
+    return Observer(MotionDescriber(view), shortest_step(settings), keep_grey=True)
 
 
-def make_scorer(settings: Settings, view: tuple[int, int]) -> Scorer:
+def make_method(settings: Settings, view: tuple[int, int], area: WatchedArea, plugins: Plugins) -> Method:
     if settings.method == "paper":
-        from oddwatch.model.paper.scorer import WindowScorer
+        from oddwatch.model.paper.method import PaperMethod
 
-        return WindowScorer(view, settings.paper)
+        return PaperMethod(view, settings, area)
 
-    from oddwatch.model.default.scorer import SurpriseScorer
+    from oddwatch.model.method import SubjectMethod
 
-    return SurpriseScorer()
+    return SubjectMethod(view, settings, area, plugins)

@@ -1,83 +1,50 @@
-"""Keeps what people want to see of a model: where things move, and the footage behind each atom."""
+"""What a view's dictionary holds, for people to look at."""
 
 import numpy as np
 
 from oddwatch.events.results import Learned, Patch
-from oddwatch.features.observer import Observation
+from oddwatch.model.baseline import Baseline
+from oddwatch.model.descriptor import plain_values
 
-_ROWS, _COLUMNS = 12, 16
-_PATCHES_PER_ATOM = 3
-_PATCH_SIDE = 0.2  # picture heights
-_INTERVAL = 0.95  # seconds between the frames that are looked at
+ROWS, COLUMNS = 12, 16
+_SHOWN_ATOMS, _PATCHES_PER_ATOM = 20, 3
+_PIECE = 0.6  # seconds that one use of an atom stands for
+_USUAL = 0.7  # the greatest oddness of a visit that may be shown as usual
 
 
-class Atlas:
-    """It has no effect on scores."""
-
-    def __init__(self) -> None:
-        self._looked = -np.inf
-        self._looks = 0
-        self._active = np.zeros(_ROWS * _COLUMNS)
-        self._velocity = np.zeros((_ROWS * _COLUMNS, 2))
-        self._usual: list[Patch | None] = [None] * (_ROWS * _COLUMNS)
-        self._usual_count = np.zeros(_ROWS * _COLUMNS)
-        self._use = np.zeros(0)
-        self._weights = np.zeros((0, _PATCHES_PER_ATOM))
-        self._patches: list[list[Patch | None]] = []
-
-    def add(self, seen: Observation, codes: np.ndarray, usual: bool) -> None:
-        if seen.clock - self._looked < _INTERVAL:
-            return
-        self._looked = seen.clock
-        self._looks += 1
-        if len(codes):
-            self._add_motion(seen, usual)
-            self._add_codes(seen, np.abs(codes))
-
-    def _add_motion(self, seen: Observation, usual: bool) -> None:
-        x, y = np.minimum(seen.cuboids.points * (_COLUMNS, _ROWS), (_COLUMNS - 1, _ROWS - 1)).astype(int).T
-        cells = y * _COLUMNS + x
-        counts = np.bincount(cells, minlength=_ROWS * _COLUMNS)
-        self._active += counts > 0
-        np.add.at(self._velocity, cells, seen.cuboids.velocity / counts[cells, None])
-        if usual:
-            for cell in np.flatnonzero(counts > self._usual_count):
-                self._usual_count[cell] = counts[cell]
-                self._usual[cell] = _patch(seen, seen.cuboids.points[cells == cell].mean(axis=0))
-
-    def _add_codes(self, seen: Observation, weights: np.ndarray) -> None:
-        if not len(self._use):
-            atoms = weights.shape[1]
-            self._use = np.zeros(atoms)
-            self._weights = np.zeros((atoms, _PATCHES_PER_ATOM))
-            self._patches = [[None] * _PATCHES_PER_ATOM for _ in range(atoms)]
-        self._use += weights.sum(axis=0)
-        # A patch shows an atom best when the atom is both strong in its code and most of it.
-        purity = weights**2 / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
-        for atom in np.flatnonzero(purity.max(axis=0) > self._weights.min(axis=1)):
-            slot, cuboid = self._weights[atom].argmin(), purity[:, atom].argmax()
-            self._weights[atom, slot] = purity[cuboid, atom]
-            self._patches[atom][slot] = _patch(seen, seen.cuboids.points[cuboid])
-
-    def summary(self) -> Learned:
-        velocity = (
-            (self._velocity / np.maximum(self._active, 1)[:, None]).round(4).reshape(_ROWS, _COLUMNS, 2)
-        )
-        return Learned(
-            activity=(self._active / max(self._looks, 1)).round(4).reshape(_ROWS, _COLUMNS).tolist(),
-            velocity=[[(vx, vy) for vx, vy in row] for row in velocity.tolist()],
-            usual=[self._usual[row * _COLUMNS : (row + 1) * _COLUMNS] for row in range(_ROWS)],
-            atom_use=(self._use / max(self._use.sum(), 1e-9)).round(5).tolist(),
-            atom_patches=[
-                [patch for slot in np.argsort(-weights) if (patch := patches[slot])]
-                for weights, patches in zip(self._weights, self._patches, strict=True)
+def summarise(baseline: Baseline) -> Learned:
+    dictionary = baseline.behaviour.dictionary
+    atoms = [plain_values(np.nan_to_num(atom)) for atom in dictionary.atoms.T]
+    x, y = (np.array([atom[name] for atom in atoms]) for name in ("x", "y"))
+    rows = np.clip(y * ROWS, 0, ROWS - 1).astype(int)
+    cells = rows * COLUMNS + np.clip(x / baseline.aspect * COLUMNS, 0, COLUMNS - 1).astype(int)
+    uses = np.bincount(cells, dictionary.uses, ROWS * COLUMNS)
+    velocity = (
+        np.stack(
+            [
+                np.bincount(cells, dictionary.uses * [a[axis] * a["speed"] for a in atoms], ROWS * COLUMNS)
+                for axis in ("heading_x", "heading_y")
             ],
+            axis=1,
         )
+        / np.maximum(uses, 1)[:, None]
+    )
 
-
-def _patch(seen: Observation, point: np.ndarray) -> Patch:
-    width, height = seen.size
-    side = max(1, min(round(_PATCH_SIDE * height), width))
-    x = int(np.clip(point[0] * width - side / 2, 0, width - side))
-    y = int(np.clip(point[1] * height - side / 2, 0, height - side))
-    return Patch(seen.source, seen.time, (x, y, side, side))
+    visits = np.bincount(dictionary.members, minlength=len(atoms))
+    common = np.argsort(-visits, kind="stable").tolist()
+    usual: list[Patch | None] = [None] * (ROWS * COLUMNS)
+    for atom in common:
+        if visits[atom] > 1 and not usual[cells[atom]]:
+            usual[cells[atom]] = next(iter(dictionary.examples_of(atom, _USUAL)), None)
+    activity = np.minimum(uses * _PIECE / max(baseline.experience.seconds, 1), 1)
+    return Learned(
+        activity=activity.round(4).reshape(ROWS, COLUMNS).tolist(),
+        velocity=[
+            [(vx, vy) for vx, vy in row] for row in velocity.round(4).reshape(ROWS, COLUMNS, 2).tolist()
+        ],
+        usual=[usual[row * COLUMNS : (row + 1) * COLUMNS] for row in range(ROWS)],
+        atom_use=[round(float(visits[atom] / visits.sum()), 5) for atom in common[:_SHOWN_ATOMS]],
+        atom_patches=[
+            dictionary.examples_of(atom, np.inf)[:_PATCHES_PER_ATOM] for atom in common[:_SHOWN_ATOMS]
+        ],
+    )

@@ -9,9 +9,9 @@ from oddwatch.coding.threads import one_blas_thread
 from oddwatch.events.results import Evidence, Measure, Scale
 from oddwatch.features.observer import Observation
 from oddwatch.model.paper.cost import Cost, window_cost
+from oddwatch.model.paper.score_map import ScoreMap
 from oddwatch.model.paper.warmup import first_model
 from oddwatch.model.paper.windows import Grid, Slab, Slider, Window, slabs_of
-from oddwatch.model.scoring import ScoreMap
 from oddwatch.settings import PaperSettings
 from oddwatch.state import State
 
@@ -20,7 +20,7 @@ _TERMS = ("reconstruction error", "sparsity cost", "smoothness cost")
 
 
 class WindowScorer:
-    """A `Scorer`. A place scores as the costliest window that has cuboids round it."""
+    """A place scores as the costliest window that has cuboids round it."""
 
     def __init__(self, view: tuple[int, int], settings: PaperSettings) -> None:
         self.settings = settings

@@ -1,29 +1,26 @@
 """From a map of scores to the separate odd places in it."""
 
-from collections.abc import Collection
-
 import cv2
 import numpy as np
 
-from oddwatch.events.lessons import Lesson
 from oddwatch.events.results import Detection
 from oddwatch.features.observer import Observation
-from oddwatch.model.scoring import ScoreMap
+from oddwatch.model.paper.score_map import ScoreMap
 
 _MOST_PEAKS = 16  # in one frame, strongest first
 _SHOULDER = 0.35  # of the way from the floor to a peak: the level that bounds its place
 
 
-def find_spots(
-    scores: np.ndarray, floor: float, verdict: ScoreMap, seen: Observation, lessons: Collection[Lesson]
+def find_detections(
+    scores: np.ndarray, floor: float, verdict: ScoreMap, seen: Observation
 ) -> tuple[float, list[Detection]]:
-    """The frame's score, and its separate places that score `floor` or more and were not taught."""
+    """The frame's score, and its separate places that score `floor` or more."""
     top = float(scores.max())
     if top < floor or top <= 0:
         return top, []
     is_peak = (scores >= max(floor, 1e-9)) & (scores >= cv2.dilate(scores, np.ones((3, 3), np.uint8)))
     peaks = np.where(is_peak, scores, 0)
-    spots = []
+    detections = []
     for _ in range(_MOST_PEAKS):
         row, column = divmod(int(peaks.argmax()), scores.shape[1])
         score = float(peaks[row, column])
@@ -33,12 +30,11 @@ def find_spots(
         place = labels == labels[row, column]
         peaks[place] = 0
         if scores[place].max() <= score:  # or else it is a shoulder of a higher peak
-            spots.append(_spot(place, row, column, score, verdict, seen))
-    spots = [spot for spot in spots if not any(lesson.covers(spot, seen.size) for lesson in lessons)]
-    return (spots[0].score if spots else float(scores[scores < floor].max(initial=0))), spots
+            detections.append(_detection(place, row, column, score, verdict, seen))
+    return top, detections
 
 
-def _spot(
+def _detection(
     place: np.ndarray, row: int, column: int, score: float, verdict: ScoreMap, seen: Observation
 ) -> Detection:
     rows, columns = place.shape

@@ -1,0 +1,96 @@
+"""What a subject is doing, worked out from its track so far: staying, turning back, going down."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from oddwatch.features.geometry import centre
+
+if TYPE_CHECKING:
+    from oddwatch.features.tracker import Track
+
+_WALKING = 0.2  # own sizes a second, above which a subject is going somewhere
+_SPOT = 0.5  # own sizes round a place within which a subject is staying there
+_COURSE = 2.0  # seconds over which a course is averaged
+_TURN = 3.0  # seconds for which a turn counts
+_FALL = 4.0  # seconds within which someone who goes down was upright
+_UPRIGHT = 1.4  # height over width
+_DROP = 0.42  # share of the upright height by which the head must come down
+
+
+@dataclass(slots=True)
+class Behaviour:
+    """Pixels and seconds."""
+
+    spot: tuple[float, float]
+    arrived: float
+    stay: float = 0.0
+    """Seconds spent near `spot`."""
+    course: tuple[float, float] = (0.0, 0.0)
+    """The mean heading of late: a unit vector if it has been straight."""
+    turned: float = -1e9
+    """When it last turned back."""
+    poses: list[tuple[float, float, float]] = field(default_factory=list)
+    """Clock, top and bottom, of the last few seconds in which it was upright."""
+    fell_from: tuple[float, float] | None = None
+    """Top and bottom before it went down."""
+    down: float = 0.0
+    """Seconds for which it has been down."""
+    next_piece: float = 0.0
+
+    def update(self, track: Track, clock: float, seconds: float) -> None:
+        place = centre(track.box)
+        if math.dist(place, self.spot) > _SPOT * track.size + 2:
+            self.spot, self.arrived = place, clock
+        else:  # the spot settles on the subject, but more slowly than anyone walks
+            rate = min(seconds / 4, 1)
+            self.spot = (
+                self.spot[0] + rate * (place[0] - self.spot[0]),
+                self.spot[1] + rate * (place[1] - self.spot[1]),
+            )
+        self.stay = clock - self.arrived
+        self._follow_course(track, clock, seconds)
+        if track.merged < clock:
+            self._follow_pose(track, clock, seconds)
+
+    def turning(self, clock: float) -> bool:
+        return clock - self.turned < _TURN
+
+    def _follow_course(self, track: Track, clock: float, seconds: float) -> None:
+        if track.speed < _WALKING * track.size:
+            return
+        x, y = track.vx / track.speed, track.vy / track.speed
+        if x * self.course[0] + y * self.course[1] < -0.45:
+            self.course = (0.0, 0.0)
+            # Where two subjects met, the tracker may have changed one for the other.
+            if clock - track.merged > 1.0 and track.members == 1:
+                self.turned = clock
+        rate = min(seconds / _COURSE, 0.5)
+        self.course = (
+            self.course[0] + rate * (x - self.course[0]),
+            self.course[1] + rate * (y - self.course[1]),
+        )
+
+    def _follow_pose(self, track: Track, clock: float, seconds: float) -> None:
+        left, top, right, bottom = track.box
+        self.poses = [pose for pose in self.poses if clock - pose[0] < _FALL]
+        if bottom - top > _UPRIGHT * (right - left):
+            self.poses.append((clock, top, bottom))
+        before = self.fell_from
+        if before is None and self.poses[1:]:
+            # The second tallest, since one box may have held a passer-by too.
+            before = sorted(self.poses, key=lambda pose: pose[1] - pose[2])[1][1:]
+        if before is None:
+            return
+        tall = before[1] - before[0]
+        is_down = (
+            top - before[0] > (0.8 if self.down else 1) * _DROP * tall
+            and bottom > before[1] - 0.3 * tall
+            and right - left > max(0.9 * (bottom - top), 0.45 * tall)
+        )
+        if not is_down:
+            self.fell_from, self.down = None, 0.0
+        elif self.down or track.speed < tall:
+            self.fell_from, self.down = before, self.down + seconds

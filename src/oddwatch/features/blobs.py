@@ -1,0 +1,141 @@
+"""Connected regions in which a picture differs from the background, and whether each has an outline.
+
+Light and shadow differ from the background too, but fade out gradually. A thing has sharp edges.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from oddwatch.compiled import kernel
+from oddwatch.features.geometry import Corners
+
+# What a pixel shows, as bits.
+DIFFERS, NEW_EDGE, LOST_EDGE, MOVED = 1, 2, 4, 8
+
+_CONTRAST = 0.085  # log brightness; a smaller difference may be compression
+_EDGE = 0.055  # log brightness; the least step that is an outline
+_NOISE_MARGIN = 2.5  # times a pixel's usual flicker
+_JITTER = 0.3  # share of an existing edge that shake and light can change
+_OUTLINED = 0.3  # share of a region's rim that must be an edge, or else it is light
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+@dataclass(slots=True)
+class Blob:
+    """A region that has an outline. Pixels throughout."""
+
+    box: Corners
+    """Round its edges, which leaves out a soft shadow."""
+    area: float
+    new: float
+    """The share of its rim that is an edge in the picture, as on a thing in front of the background."""
+    lost: float
+    """The share that is an edge in the background only, as on the spot that a thing has left."""
+    moved: float
+    """Pixels that changed since the last frame."""
+    label: int
+
+
+def classify_pixels(
+    picture: np.ndarray, background: np.ndarray, before: np.ndarray, noise: np.ndarray
+) -> np.ndarray:
+    """The bits above for each pixel. All arguments are float32 log brightness, of one shape."""
+    flags = np.zeros(picture.shape, np.uint8)
+    _classify(picture, background, before, noise, picture - background, flags)
+    return flags
+
+
+def half_mask(flags: np.ndarray, bit: int) -> np.ndarray:
+    """At half size, where at least two pixels in four have `bit`. Lone pixels drop out."""
+    share = cv2.resize((flags & bit) * np.uint8(8 // bit), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return (share >= 4).view(np.uint8)
+
+
+def foreground(flags: np.ndarray) -> np.ndarray:
+    """The half-size mask of what differs, with narrow gaps closed."""
+    return cv2.morphologyEx(half_mask(flags, DIFFERS), cv2.MORPH_CLOSE, _SQUARE)
+
+
+def find_blobs(mask: np.ndarray, whole: np.ndarray, flags: np.ndarray) -> tuple[list[Blob], np.ndarray]:
+    """The outlined regions of `mask`, and its labels. Only what borders the outside of `whole` is rim."""
+    if not cv2.countNonZero(mask):
+        return [], mask
+    count, labels = cv2.connectedComponents(mask)
+    boxes, counts = np.zeros((count, 4), np.float32), np.zeros((count, 5), np.float32)
+    boxes[:, :2] = np.inf
+    _measure(labels, whole, flags, boxes, counts)
+    area, rim, new, lost, _ = counts.T
+    kept = np.flatnonzero((new + lost >= np.maximum(_OUTLINED * rim, 2)) & (area >= 6) & (boxes[:, 2] > 0))
+    blobs = [
+        Blob((x0, y0, x1, y1), a, n / r, lo / r, m, label)
+        for (x0, y0, x1, y1), (a, r, n, lo, m), label in zip(
+            boxes[kept].tolist(), counts[kept].tolist(), kept.tolist(), strict=True
+        )
+    ]
+    return blobs, labels
+
+
+@kernel
+def _classify(
+    picture: np.ndarray,
+    background: np.ndarray,
+    before: np.ndarray,
+    noise: np.ndarray,
+    difference: np.ndarray,
+    flags: np.ndarray,
+) -> None:
+    height, width = picture.shape
+    p, b, d, last = picture.ravel(), background.ravel(), difference.ravel(), before.ravel()
+    usual, out = noise.ravel(), flags.ravel()
+    third, row, one, three = np.float32(1 / 3), np.uint64(width), np.uint64(1), np.uint64(3)
+    for y in range(3, height - 3):
+        for x in range(3, width - 3):
+            i = np.uint64(y * width + x)
+            margin = np.float32(_NOISE_MARGIN) * usual[i]
+            # A step less the slope round it: zero on any even gradient, however steep.
+            step = abs(d[i + one] - d[i - one] - third * (d[i + three] - d[i - three])) + abs(
+                d[i + row] - d[i - row] - third * (d[i + three * row] - d[i - three * row])
+            )
+            now = abs(p[i + one] - p[i - one]) + abs(p[i + row] - p[i - row])
+            was = abs(b[i + one] - b[i - one]) + abs(b[i + row] - b[i - row])
+            jitter = np.float32(_JITTER) * min(now, was)
+            edge = step > np.float32(_EDGE) + np.float32(0.5) * margin + jitter
+            edge &= max(now, was) > np.float32(0.8) * step
+            least = np.float32(_CONTRAST) + margin + np.float32(0.5) * jitter
+            out[i] = (
+                DIFFERS * (abs(d[i]) > least)
+                + NEW_EDGE * (edge & (now > was))
+                + LOST_EDGE * (edge & (now <= was))
+                + MOVED * (abs(p[i] - last[i]) > least)
+            )
+
+
+@kernel
+def _measure(
+    labels: np.ndarray, whole: np.ndarray, flags: np.ndarray, boxes: np.ndarray, counts: np.ndarray
+) -> None:
+    """For each label: the box of its edges; and its area, rim, new and lost edges, and moved pixels."""
+    for row in range(1, labels.shape[0] - 1):
+        for column in range(1, labels.shape[1] - 1):
+            label = labels[row, column]
+            if not label:
+                continue
+            new = lost = 0
+            for y in range(2 * row, 2 * row + 2):
+                for x in range(2 * column, 2 * column + 2):
+                    bits = flags[y, x]
+                    counts[label, 0] += bits & DIFFERS
+                    counts[label, 4] += (bits & MOVED) > 0
+                    new += (bits & NEW_EDGE) > 0
+                    lost += (bits & LOST_EDGE) > 0
+            inside = whole[row - 1, column] and whole[row + 1, column]
+            if not (inside and whole[row, column - 1] and whole[row, column + 1]):
+                counts[label, 1] += 1
+                counts[label, 2] += new > lost
+                counts[label, 3] += lost > new
+            if new + lost > 1:
+                box = boxes[label]
+                box[0], box[1] = min(box[0], 2 * column), min(box[1], 2 * row)
+                box[2], box[3] = max(box[2], 2 * column + 2), max(box[3], 2 * row + 2)

@@ -1,0 +1,66 @@
+"""Groups of points that move together. They measure speed in a crowd whose members cannot be told apart."""
+
+import numpy as np
+
+from oddwatch.compiled import kernel
+from oddwatch.features.tracker import Flow, Track
+from oddwatch.features.tracks import CLUSTER
+
+_REACH = 12.0  # pixels from a cluster's strongest point
+_AGREEMENT = 0.3  # share of its speed by which a point's velocity may differ
+
+
+def cluster_table(flow: Flow, subjects: list[Track], keep_unowned: bool, clock: float) -> np.ndarray:
+    """One frame's `CLUSTER` rows, in pixels. Those on no subject, if kept, get ids below zero."""
+    if not len(flow.x) or not (subjects or keep_unowned):
+        return np.zeros(0, CLUSTER)
+    values = np.column_stack([flow.x, flow.y, flow.velocity, flow.travel, np.log1p(flow.bulk)])
+    means, mass = np.zeros_like(values), np.zeros(len(values), np.float32)
+    count = _cluster(np.argsort(-flow.trust, kind="stable"), values, flow.trust.copy(), means, mass)
+    tracks = np.array([(*t.box, t.vx, t.vy) for t in subjects], np.float32).reshape(-1, 6)
+    owners = np.full(count, -1)
+    _find_owners(means, tracks, owners)
+
+    table = np.zeros(count, CLUSTER)
+    table["clock"], table["position"], table["velocity"] = clock, means[:count, :2], means[:count, 2:4]
+    coarse = np.rint(np.column_stack([mass[:count], means[:count, 4:]]) * 16) / 16  # so they compress
+    table["mass"], table["travel"], table["bulk"] = coarse.T
+    ids = np.array([track.id for track in subjects] + [0])
+    table["subject"] = np.where(owners >= 0, ids[owners], -1 - np.arange(count))
+    return table if keep_unowned else table[owners >= 0]
+
+
+@kernel
+def _cluster(
+    order: np.ndarray, values: np.ndarray, trust: np.ndarray, means: np.ndarray, mass: np.ndarray
+) -> int:
+    """Fill in each cluster's mean values and mass, and count them. Values start with x, y, vx and vy."""
+    taken, count = np.zeros(len(values), np.bool_), 0
+    for i in order:
+        if taken[i] or trust[i] <= 0:
+            continue
+        x, y, vx, vy = values[i, 0], values[i, 1], values[i, 2], values[i, 3]
+        slack = _AGREEMENT**2 * (vx * vx + vy * vy) + 4
+        for j in range(len(values)):
+            near = (values[j, 0] - x) ** 2 + 0.5 * (values[j, 1] - y) ** 2 < _REACH**2
+            if near and not taken[j] and (values[j, 2] - vx) ** 2 + (values[j, 3] - vy) ** 2 < slack:
+                taken[j] = True
+                mass[count] += trust[j]
+                for column in range(values.shape[1]):
+                    means[count, column] += trust[j] * values[j, column]
+        for column in range(values.shape[1]):
+            means[count, column] /= mass[count]
+        count += 1
+    return count
+
+
+@kernel
+def _find_owners(means: np.ndarray, tracks: np.ndarray, owners: np.ndarray) -> None:
+    """Of the tracks whose box holds a cluster, the one that moves most like it."""
+    for i in range(len(owners)):
+        x, y, best = means[i, 0], means[i, 1], np.inf
+        for j in range(len(tracks)):
+            left, top, right, bottom = tracks[j, 0], tracks[j, 1], tracks[j, 2], tracks[j, 3]
+            apart = (means[i, 2] - tracks[j, 4]) ** 2 + (means[i, 3] - tracks[j, 5]) ** 2
+            if left - 4 < x < right + 4 and top - 4 < y < bottom + 4 and apart < best:
+                owners[i], best = j, apart

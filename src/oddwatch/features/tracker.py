@@ -1,0 +1,330 @@
+"""Follows blobs from frame to frame, and decides which are subjects. Pixels and seconds throughout."""
+
+import math
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+
+from oddwatch.features.behaviour import Behaviour
+from oddwatch.features.blobs import Blob
+from oddwatch.features.geometry import Corners, area, centre, extent, gaps, grown, overlap, shifted, union
+from oddwatch.state import State
+
+_SMOOTHING = 0.5  # seconds over which velocity and size are averaged
+_OCCLUSION = 2.0  # seconds for which a subject may be hidden
+_FASTEST = 3.0  # own sizes a second, for a subject whose velocity is not yet known
+_FLYING = 7.0  # own sizes a second; faster things are insects, snow or rain near the lens
+_TRAVEL = 5.0  # pixels, beyond a share of its size, that a blob must travel to be a subject
+_TOGETHER = 1.5  # seconds in one blob at one velocity, after which two subjects are one
+_BORDER = 5  # pixels; a box this near the picture's edge may be cut off by it
+
+
+@dataclass(slots=True, eq=False)
+class Track:
+    box: Corners
+    origin: Corners
+    born: float
+    seen: float
+    stirred: float
+    """When anything in it last moved."""
+    width: float
+    height: float
+    """Both smoothed."""
+    behaviour: Behaviour
+    id: int = 0
+    """0 until it has shown itself to be a subject."""
+    parent: int = 0
+    """The subject that it split from."""
+    vx: float = 0.0
+    vy: float = 0.0
+    steady: int = 0
+    """Frames in a row in which its size held."""
+    points: float = 0.0
+    """Seconds for which point tracks have travelled with it."""
+    flying: float = 0.0
+    """Its speed and swerving in own sizes a second, smoothed."""
+    fill: float = 1.0
+    """The share of its box that differs from the background."""
+    in_front: bool = True
+    merged: float = -1e9
+    """When it last shared a blob with another subject."""
+    together: float = 0.0
+    members: int = 1
+    """How many subjects have joined into it."""
+    previous: Corners = field(default=(0, 0, 0, 0))
+
+    @property
+    def size(self) -> float:
+        return max(self.width, self.height)
+
+    @property
+    def speed(self) -> float:
+        return math.hypot(self.vx, self.vy)
+
+
+@dataclass
+class Flow:
+    """The point tracks of one frame."""
+
+    x: np.ndarray
+    y: np.ndarray
+    velocity: np.ndarray
+    trust: np.ndarray
+    travel: np.ndarray
+    bulk: np.ndarray
+
+    def inside(self, boxes: list[Corners]) -> np.ndarray:
+        """(boxes, points): whether each box holds each point."""
+        left, top, right, bottom = np.array(boxes, np.float32).T[..., None]
+        return (self.x > left - 2) & (self.x < right + 2) & (self.y > top - 2) & (self.y < bottom + 2)
+
+
+class Tracker:
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = size
+        self.tracks: list[Track] = []
+        self.next_id = 1
+
+    def update(self, blobs: list[Blob], flow: Flow, clock: float, seconds: float) -> None:
+        """Move the tracks on to a frame that comes `seconds` after the last."""
+        tracks = self.tracks
+        expected = [shifted(t.box, t.vx * seconds, t.vy * seconds) for t in tracks]
+        owners = self._match(expected, blobs, seconds)
+        alone = {indices[0]: [blobs[b]] for b, indices in owners.items() if len(indices) == 1}
+        shared = {i: blobs[b] for b, indices in owners.items() if len(indices) > 1 for i in indices}
+        spare = _gather_fragments([b for i, b in enumerate(blobs) if i not in owners], alone, expected)
+        for index, parts in alone.items():
+            self._follow(tracks[index], parts, clock)
+        for index, blob in shared.items():
+            _coast(tracks[index], expected[index], blob, clock)
+        self._measure_velocities([*alone, *shared], flow, clock, seconds)
+
+        joined = {i for indices in owners.values() for i in _join(tracks, indices, seconds)}
+        for index, track in enumerate(tracks):
+            if track.seen < clock:
+                track.box = expected[index]
+        new = [self._start(parts, expected, clock) for parts in _group(spare)]
+        self.tracks = [t for i, t in enumerate(tracks) if i not in joined and self._lives(t, clock)] + new
+        for track in self.tracks:
+            if not track.id and track.seen == clock and self._is_subject(track, clock):
+                track.id = self.new_id()
+
+    def new_id(self) -> int:
+        self.next_id += 1
+        return self.next_id - 1
+
+    def cut_off(self, box: Corners) -> tuple[bool, bool, bool, bool]:
+        """Which sides of a box touch the picture's edge."""
+        width, height = self.size
+        return box[0] < _BORDER, box[1] < _BORDER, box[2] > width - _BORDER, box[3] > height - _BORDER
+
+    def state(self) -> State:
+        return {"next_id": self.next_id, "tracks": [asdict(track) for track in self.tracks]}
+
+    def restore(self, state: State) -> None:
+        self.next_id = state["next_id"]
+        self.tracks = [Track(**t | {"behaviour": Behaviour(**t["behaviour"])}) for t in state["tracks"]]
+
+    def _match(self, expected: list[Corners], blobs: list[Blob], seconds: float) -> dict[int, list[int]]:
+        """The tracks that go with each blob, by index. Only subjects can share one."""
+        owners: dict[int, list[int]] = {}
+        unmatched = []
+        for index in sorted(range(len(expected)), key=lambda i: not self.tracks[i].id):
+            box, track = grown(expected[index], 2), self.tracks[index]
+            fits = [(_fit(box, blob), b) for b, blob in enumerate(blobs) if overlap(box, blob.box)]
+            fit, best = max(fits, default=(0, 0))
+            if fit <= 0:
+                unmatched.append(index)
+            elif track.id or best not in owners:
+                owners.setdefault(best, []).append(index)
+            else:
+                track.seen = -1e9
+        # At a low frame rate a subject does not overlap where it was.
+        pairs = [
+            (cost, index, b)
+            for index in unmatched
+            for b, blob in enumerate(blobs)
+            if b not in owners and (cost := _leap(self.tracks[index], expected[index], blob, seconds)) < 1
+        ]
+        for _, index, b in sorted(pairs):
+            if b not in owners and index in unmatched:
+                owners[b] = [index]
+                unmatched.remove(index)
+        return owners
+
+    def _follow(self, track: Track, parts: list[Blob], clock: float) -> None:
+        box = union(part.box for part in parts)
+        track.steady = track.steady + 1 if 0.55 < area(box) / area(track.box) < 1.8 else 0
+        rate = 1 - math.exp((track.seen - clock) / _SMOOTHING)
+        track.width += rate * (box[2] - box[0] - track.width)
+        track.height += rate * (box[3] - box[1] - track.height)
+        covered = sum(part.area for part in parts)
+        track.fill, track.in_front = covered / area(box), parts[0].new > parts[0].lost
+        if sum(part.moved for part in parts) > 0.02 * covered + 1:
+            track.stirred = clock
+        track.previous, track.box, track.seen, track.together = track.box, box, clock, 0.0
+
+    def _measure_velocities(self, indices: list[int], flow: Flow, clock: float, seconds: float) -> None:
+        """From the points on a subject where it has enough, since its box also changes as limbs swing."""
+        if not indices:
+            return
+        tracks = [self.tracks[index] for index in indices]
+        weights = flow.inside([track.box for track in tracks]) * flow.trust
+        for row, track in zip(weights, tracks, strict=True):
+            if track.merged == clock:  # the points of whoever passes are in its box too
+                apart = np.hypot(*(flow.velocity - (track.vx, track.vy)).T)
+                row *= apart < 0.6 * track.speed + 0.15 * track.size
+        sums = weights @ np.column_stack([np.ones_like(flow.x), flow.velocity, flow.travel])
+        for track, (weight, sum_x, sum_y, travelled) in zip(tracks, sums.tolist(), strict=True):
+            if track.merged == clock:
+                vx, vy = track.vx, track.vy
+            else:
+                vx, vy = (shift / seconds for shift in self._shift(track.previous, track.box))
+                swerve = math.hypot(vx - track.vx, vy - track.vy) if clock - track.born > 1.5 * seconds else 0
+                flying = (math.hypot(vx, vy) + swerve) / track.size
+                track.flying += (flying - track.flying) * max(0.3, seconds / (clock - track.born))
+            prior = 0.5 + area(track.box) / 1500  # a few points on a large subject may be only its arm
+            vx, vy = (prior * vx + sum_x) / (prior + weight), (prior * vy + sum_y) / (prior + weight)
+            rate = max(1 - math.exp(-seconds / _SMOOTHING), seconds / (clock - track.born))
+            track.vx += rate * (vx - track.vx)
+            track.vy += rate * (vy - track.vy)
+            track.points += seconds * min(travelled + 0.1 * weight, 1)
+
+    def _shift(self, before: Corners, after: Corners) -> tuple[float, float]:
+        """How far a box moved. Opposite sides must agree, unless one is cut off by the picture's edge."""
+        cut = [a or b for a, b in zip(self.cut_off(before), self.cut_off(after), strict=True)]
+        shifts = []
+        for axis in (0, 1):
+            near, far = after[axis] - before[axis], after[axis + 2] - before[axis + 2]
+            if cut[axis] != cut[axis + 2]:
+                shifts.append(far if cut[axis] else near)
+            else:
+                shifts.append(
+                    0.0
+                    if near * far < 0
+                    else (near + far) / 2
+                    if abs(near - far) < 5
+                    else min(near, far, key=abs)
+                )
+        return shifts[0], shifts[1]
+
+    def _start(self, parts: list[Blob], expected: list[Corners], clock: float) -> Track:
+        box = union(part.box for part in parts)
+        parents = [
+            (overlap(box, was), track.id)
+            for track, was in zip(self.tracks, expected, strict=True)
+            if track.id and overlap(box, was)
+        ]
+        width, height = box[2] - box[0], box[3] - box[1]
+        return Track(
+            box,
+            box,
+            clock,
+            clock,
+            clock,
+            width,
+            height,
+            Behaviour(centre(box), clock),
+            parent=max(parents, default=(0, 0))[1],
+        )
+
+    def _lives(self, track: Track, clock: float) -> bool:
+        if track.seen == clock:
+            return True
+        leaving = any(self.cut_off(track.box))
+        return clock - track.seen < (_OCCLUSION if track.id and not leaving else 0.5)
+
+    def _is_subject(self, track: Track, clock: float) -> bool:
+        """Leaves, water and a clock's digits change too, but go nowhere."""
+        if track.steady < 2 or track.flying > _FLYING:
+            return False
+        travel = math.hypot(*self._shift(track.origin, track.box))
+        needed = _TRAVEL + 0.25 * min(track.width, track.height)
+        if track.points > 0.3 and travel > needed / 2 and track.fill > 0.15:
+            return True
+        return travel > needed and track.steady >= 3 and track.fill > 0.3 and track.in_front
+
+
+def _fit(box: Corners, blob: Blob) -> float:
+    """Their overlap as a share of the union, or 0 if they merely touch."""
+    shared = overlap(box, blob.box)
+    if shared < 0.25 * min(area(box), area(blob.box)):
+        return 0.0
+    return shared / (area(box) + area(blob.box) - shared)
+
+
+def _leap(track: Track, expected: Corners, blob: Blob, seconds: float) -> float:
+    """How far `blob` is from where the track should be, as a share of how far it could be."""
+    if not 0.5 < extent(blob.box) / extent(expected) < 2:
+        return 1.0
+    reach = track.size * (0.3 + seconds * (_FASTEST if track.steady < 1 else 1))
+    return math.dist(centre(expected), centre(blob.box)) / reach
+
+
+def _belong_together(a: Corners, b: Corners, size: float) -> bool:
+    """Clothes that match the background cut a person in two, more often across than down."""
+    across, down = gaps(a, b)
+    return across < 0.08 * size + 1 and down < (0.25 if across < 0 else 0.08) * size + 1
+
+
+def _gather_fragments(spare: list[Blob], alone: dict[int, list[Blob]], expected: list[Corners]) -> list[Blob]:
+    """Give each track the further blobs that lie where it was expected. Returns the rest."""
+    rest = []
+    for blob in sorted(spare, key=lambda blob: -blob.area):
+        for index, parts in alone.items():
+            size, whole = extent(expected[index]), union(part.box for part in parts)
+            within = overlap(grown(expected[index], 0.1 * size + 1), blob.box) > 0.6 * area(blob.box)
+            across = gaps(whole, blob.box)[0]
+            above_or_below = across < -0.5 * min(blob.box[2] - blob.box[0], whole[2] - whole[0])
+            completes = (
+                above_or_below and blob.moved > 0.1 * blob.area and gaps(whole, blob.box)[1] < 0.1 * size
+            )
+            if (within or completes) and _belong_together(whole, blob.box, size):
+                parts.append(blob)
+                break
+        else:
+            rest.append(blob)
+    return rest
+
+
+def _group(blobs: list[Blob]) -> list[list[Blob]]:
+    groups: list[list[Blob]] = []
+    for blob in blobs:
+        near = (g for g in groups if _belong_together(g[0].box, blob.box, extent(g[0].box)))
+        if group := next(near, None):
+            group.append(blob)
+        else:
+            groups.append([blob])
+    return groups
+
+
+def _coast(track: Track, expected: Corners, blob: Blob, clock: float) -> None:
+    """A subject that shares its blob keeps its size and course, within that blob."""
+    shift = [
+        max(blob.box[axis] - expected[axis], 0) + min(blob.box[axis + 2] - expected[axis + 2], 0)
+        for axis in (0, 1)
+    ]
+    track.box = shifted(expected, *shift)
+    track.seen = track.merged = clock
+    if track.speed > 0.1 * track.size:
+        track.stirred = clock
+
+
+def _join(tracks: list[Track], indices: list[int], seconds: float) -> list[int]:
+    """Of subjects that share a blob, those that have become part of an older one."""
+    joined = []
+    for position, index in enumerate(indices):
+        track = tracks[index]
+        for elder in (tracks[i] for i in indices[:position] if i not in joined):
+            slack = 0.3 * max(track.speed, elder.speed) + 0.1 * max(track.size, elder.size)
+            alike = math.hypot(track.vx - elder.vx, track.vy - elder.vy) < slack
+            inside = overlap(track.box, elder.box) / min(area(track.box), area(elder.box))
+            part = min(area(track.box), area(elder.box)) < 0.3 * max(area(track.box), area(elder.box))
+            if (alike and max(gaps(track.box, elder.box)) < 3) or (part and inside > 0.5):
+                track.together += seconds * (1 + 2 * inside)
+                if track.together > _TOGETHER:
+                    elder.members += not part
+                    elder.box = union([elder.box, track.box])
+                    joined.append(index)
+                break
+    return joined

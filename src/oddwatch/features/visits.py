@@ -1,0 +1,86 @@
+"""Gathers each visit's track and look, so that every subject can be stored and searched for."""
+
+import math
+from dataclasses import asdict, dataclass, field
+
+import cv2
+import numpy as np
+
+from oddwatch.events.results import Box, Part, Subject, TrackPoint, extend_parts
+from oddwatch.features.geometry import Corners, window
+from oddwatch.features.observer import Observation
+from oddwatch.state import State
+
+_MEASURES = 7
+
+
+@dataclass
+class _Visit:
+    began: float
+    due: float
+    parts: list[Part] = field(default_factory=list)
+    sums: list[float] = field(default_factory=lambda: [0.0] * _MEASURES)
+    """Of the weight of each look, and of its measures times that weight."""
+    longest_stay: float = 0.0
+    length: float = 0.0
+
+
+class VisitLog:
+    def __init__(self) -> None:
+        self._open: dict[int, _Visit] = {}
+
+    def add(self, point: np.void, shown: Box, box: Corners, grey: np.ndarray, seen: Observation) -> None:
+        """Record a subject's `point`. `shown` is its box in the source, and `box` its corners in `grey`."""
+        visit = self._open.setdefault(int(point["subject"]), _Visit(seen.clock, seen.clock))
+        if seen.clock < visit.due:
+            return
+        visit.length = seen.clock - visit.began
+        visit.due = seen.clock + visit.length / 100  # a long visit needs few points
+        visit.longest_stay = max(visit.longest_stay, float(point["stay"]))
+        vx, vy = point["velocity"].tolist()
+        extend_parts(
+            visit.parts,
+            seen.source,
+            seen.size,
+            TrackPoint(seen.frame, seen.time, shown, 0.0, (round(vx, 4), round(vy, 4))),
+        )
+
+        width, height = float(point["width"]), float(point["height"])
+        speed = math.hypot(vx, vy) / max(width, height)
+        measures = (
+            1,
+            2 * math.log(height),
+            2 * math.log(width / height),
+            2 * math.log(0.3 + speed),
+            *_look(grey, box),
+        )
+        weight = 1.0 if point["whole"] else 0.05
+        visit.sums = [total + weight * value for total, value in zip(visit.sums, measures, strict=True)]
+
+    def close_all_but(self, alive: set[int]) -> list[Subject]:
+        return [self._close(subject) for subject in list(self._open) if subject not in alive]
+
+    def _close(self, subject: int) -> Subject:
+        visit = self._open.pop(subject)
+        means = [total / visit.sums[0] for total in visit.sums[1:]]
+        times = [math.log(3 + visit.longest_stay), 0.5 * math.log(3 + visit.length)]
+        return Subject(subject, visit.parts, [round(value, 3) for value in means + times])
+
+    def state(self) -> State:
+        return {str(subject): asdict(visit) for subject, visit in self._open.items()}
+
+    def restore(self, state: State) -> None:
+        self._open = {
+            int(subject): _Visit(**visit | {"parts": [Part.from_state(part) for part in visit["parts"]]})
+            for subject, visit in state.items()
+        }
+
+
+def _look(grey: np.ndarray, box: Corners) -> list[float]:
+    """The brightness of a subject's top, middle and bottom, against that of the whole picture."""
+    patch = grey[window(box)]
+    if not patch.size:
+        return [0.0] * 3
+    middle = cv2.resize(patch, (3, 3), interpolation=cv2.INTER_AREA)[:, 1].tolist()
+    light = cv2.mean(grey[::8, ::8])[0]
+    return [0.5 * math.log((value + 20) / (light + 20)) for value in middle]

@@ -1,0 +1,1 @@
+"""The ways in which a subject can be unusual, one a file."""

@@ -1,0 +1,223 @@
+"""How badly the camera's dictionary rebuilds what a subject does.
+
+oddness = residual / max(1, margin × the residual that this camera's visits usually reach)
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddwatch.events.results import Evidence, Measure, Patch
+from oddwatch.features.tracks import SUBJECT, Tracks
+from oddwatch.model.cues.base import DAY, Context, Cue, Explanation, Visit, confidence, measure
+from oddwatch.model.descriptor import VALUES, Tolerances, describe, plain_values
+from oddwatch.model.dictionary import Codes, Dictionary, Pieces
+from oddwatch.model.pooling import reach_back, window_means
+from oddwatch.model.routines import Routines
+from oddwatch.state import State
+
+
+@dataclass(frozen=True)
+class Parameters:
+    tolerances: Tolerances = Tolerances()
+    rare_share: float = 0.025
+    """Of the visits: fewer than this, and one more, do not make a behaviour usual."""
+    routine_visits: float = 5.0
+    """Among the `recent` visits, this many make a behaviour usual however much came before."""
+    recent: int = 64
+    visits_for_place: float = 3.5
+    """Visits seen at which an unvisited place counts by half."""
+    visits_for_manner: float = 8.0
+    """The same for a direction, speed, size or stay, since a few visits are often all alike by chance."""
+    empty_as_visit: float = 600.0
+    """Seconds of an empty view that say as much as one visit about where no one goes."""
+    lone_after: float = 20.0
+    """Seconds of an empty view after which its only visit is an event."""
+    margin: float = 1.7
+    """Times the median visit's greatest residual. It keeps varied or badly tracked scenes quiet."""
+    memory: float = 21 * DAY
+    """Seconds in which a visit's chance of being remembered falls to a third, once there are too many."""
+    most_visits: int = 512
+    most_atoms: int = 1536
+
+
+_ALIKE = 1.0  # the distance within which a visit counts as like another
+
+
+class BehaviourCue(Cue):
+    """
+    Args:
+        features: The width of each of the user's extractors, by name.
+        reasons: Their reasons, by name.
+    """
+
+    name = "behaviour"
+    window = 1.2
+
+    def __init__(self, features: Mapping[str, int], reasons: Mapping[str, str]) -> None:
+        self.parameters = p = Parameters()
+        self._cues = np.array([*VALUES.values(), *(n for n, width in features.items() for _ in range(width))])
+        self._features, self._reasons = dict(features), dict(reasons)
+        self._is_place = (self._cues == "place").astype(np.float32)
+        self.dictionary = Dictionary(len(self._cues), p.most_atoms, p.most_visits)
+        self._peaks: list[float] = []  # each recent visit's greatest residual
+        self._routines = Routines()
+
+    def score(self, tracks: Tracks, context: Context) -> np.ndarray:
+        points = tracks.points
+        scores = np.full(len(points), np.nan, np.float32)
+        rows = np.flatnonzero(points["piece"] & (points["kind"] == SUBJECT))
+        if len(rows):
+            scores[rows] = self._oddness(self._describe(tracks, rows), context)
+        if context.hindsight:
+            for subject, began in self._routines.first_visits(points["subject"][rows]):
+                own = rows[points["subject"][rows] == subject]
+                scores[own] = self._oddness(self._describe(tracks, own), context, before=began)
+            scores[rows[self._routines.were_usual(points["subject"][rows])]] *= 0.3
+        return scores
+
+    def pool(self, tracks: Tracks, scores: np.ndarray, ahead: float) -> np.ndarray:
+        points = tracks.points
+        means = window_means(points, scores, self.window, min(self.window, ahead))
+        if ahead <= self.window:
+            return means
+        return reach_back(points, means, (points["stay"] > 5) * points["stay"], ahead - self.window)
+
+    def learn(self, visit: Visit, context: Context) -> None:
+        if visit.pieces["kind"][0] != SUBJECT:
+            return
+        p, pieces = self.parameters, self._describe_visit(visit)
+        scores = visit.oddness
+        oddest = int(np.argmax(np.minimum(scores[:-1], scores[1:])))
+        peak = float(scores[oddest : oddest + 2].min())
+        self._routines.note(
+            visit.subject, pieces[oddest : oddest + 1], peak, context.experience.visits, p.most_visits
+        )
+        if len(self.dictionary.visits):
+            self._peaks = [*self._peaks[1 - p.recent :], peak * self._threshold()]
+        # A sample weighted towards the present keeps shares true on a busy camera. The draw is repeatable.
+        draw = (context.experience.visits * 0.6180339887 + 0.5) % 1 + 1e-9
+        time = pieces.clock[-1] if math.isnan(visit.when) else visit.when
+        examples = np.column_stack([visit.times, visit.boxes])
+        self.dictionary.learn(pieces, time / p.memory - math.log(draw), visit.source, examples, peak)
+        self.dictionary.trim(p.recent)
+
+    def review(self, context: Context) -> None:
+        self._routines.review(self.dictionary, context.experience.visits, _ALIKE)
+
+    def explain(self, tracks: Tracks, index: int, context: Context) -> Explanation:
+        points = tracks.points
+        own = np.flatnonzero((points["subject"] == points["subject"][index]) & points["piece"])
+        index = own[np.abs(points["clock"][own] - points["clock"][index]).argmin()] if len(own) else index
+        piece = self._describe(tracks, np.array([index]))
+        routine = self._routines.of(int(points["subject"][index])) if context.hindsight else None
+        before = routine.began if routine else math.inf
+        codes = self._code(piece, context, before)
+        if not codes.others[0]:
+            return Explanation("place", detail="the only visit so far", rarity=context.experience.rarity(1))
+
+        here = self._code(piece.weighted(self._is_place), context, before)
+        cue = self._leading_cue(codes, here, bool(points["turning"][index]))
+        nearby = self.dictionary.distances(piece.weighted(self._is_place))
+        scale = context.experience.visits / len(self.dictionary.visits)
+        evidence = self._evidence(cue, piece, here, nearby, scale)
+        evidence.code = sorted((round(w, 3) for w in codes.weights[0].tolist() if w > 5e-4), reverse=True)
+        rarity = self.rarity(tracks, index, cue, context)
+        return Explanation(cue, evidence, self._reasons.get(cue), rarity, routine.repeats if routine else 0)
+
+    def rarity(self, tracks: Tracks, index: int, cue: str, context: Context) -> str:
+        """How many visits were like this point in what `cue` is about, at its place."""
+        piece = self._describe(tracks, np.array([index])).weighted(
+            np.maximum(self._cues == cue, self._is_place)
+        )
+        visits, alike = context.experience.visits, self.dictionary.distances(piece) < _ALIKE
+        others = max(int(alike.sum()) - context.own_copy, 0) * visits / max(len(alike), 1)
+        return context.experience.rarity(1 + others, visits + (not context.hindsight))
+
+    def usual_visit(self, tracks: Tracks, index: int) -> Patch | None:
+        """A visit to the same place in which nothing was odd."""
+        piece = self._describe(tracks, np.array([index])).weighted(self._is_place)
+        return self.dictionary.example(piece, _ALIKE, usual_below=0.7)
+
+    def state(self) -> State:
+        return {"dictionary": self.dictionary.state(), "peaks": self._peaks, "features": self._features}
+
+    def restore(self, state: State) -> None:
+        self.dictionary.restore(state["dictionary"])
+        self._peaks = [float(peak) for peak in state["peaks"]]
+
+    def _describe(self, tracks: Tracks, rows: np.ndarray) -> Pieces:
+        features = {name: values[rows] for name, values in tracks.features.items()}
+        return describe(tracks.points[rows], self._filled(features, len(rows)), self.parameters.tolerances)
+
+    def _describe_visit(self, visit: Visit) -> Pieces:
+        return describe(
+            visit.pieces, self._filled(visit.features, len(visit.pieces)), self.parameters.tolerances
+        )
+
+    def _filled(self, features: Mapping[str, np.ndarray], count: int) -> dict[str, np.ndarray]:
+        """Footage that was tracked without an extractor has no values from it."""
+        return {
+            name: features[name] if name in features else np.full((count, width), np.nan)
+            for name, width in self._features.items()
+        }
+
+    def _threshold(self) -> float:
+        typical = sorted(self._peaks)[len(self._peaks) // 2] if len(self._peaks) >= 5 else 0.0
+        return max(1.0, self.parameters.margin * typical)
+
+    def _code(self, pieces: Pieces, context: Context, before: float = math.inf) -> Codes:
+        """Over the visits that began `before` that clock, with each value's weight cut while little is seen."""
+        p, visits = self.parameters, self.dictionary.visits
+        weights = (visits["began"] < before).astype(np.float32)
+        seen = max(float(weights.sum()) - context.hindsight, 0)
+        needed = 1 + p.rare_share * seen
+        weights[-p.recent :] *= 1 if context.hindsight else max(needed / p.routine_visits, 1)
+        chances = seen + context.experience.empty_seconds / p.empty_as_visit
+        sure = confidence(chances, np.where(self._is_place, p.visits_for_place, p.visits_for_manner))
+        return self.dictionary.code(pieces.weighted(np.float32(sure)), needed, weights, context.own_copy)
+
+    def _oddness(self, pieces: Pieces, context: Context, before: float = math.inf) -> np.ndarray:
+        codes = self._code(pieces, context, before)
+        lone = min(context.experience.empty_seconds / self.parameters.lone_after, 1.6)
+        return np.where(codes.others > 0, codes.residual / self._threshold(), lone)
+
+    def _leading_cue(self, codes: Codes, here: Codes, turning: bool) -> str:
+        """A place where few go explains all else, since nothing there is usual."""
+        if here.residual[0] > max(0.6 * codes.residual[0], 0.7):
+            return "place"
+        # Where the nearest match is elsewhere, what differs from the visits here is the cause.
+        costs = {cue: float(codes.costs[0, self._cues == cue].sum()) for cue in self._cues.tolist()}
+        cue = max(costs, key=lambda name: costs[name] * (name != "place"))
+        return "turning" if turning and cue == "direction" else cue
+
+    def _evidence(self, cue: str, piece: Pieces, here: Codes, nearby: np.ndarray, scale: float) -> Evidence:
+        """`here` codes the piece by its place alone, so its atoms show what is usual there."""
+        visits = round(int((nearby < _ALIKE).sum()) * scale)
+        if cue == "place":
+            return Evidence([measure("other visits to this place", "visits", visits, 0)])
+        atoms = here.atoms[0, : min(int(here.others[0]), 7)]
+        now, usual = (
+            plain_values(piece.values[0]),
+            plain_values(np.median(self.dictionary.atoms[:, atoms], axis=1)),
+        )
+        measures: list[Measure] = [
+            measure(name, unit, now[key], np.nan_to_num(usual[key]))
+            for name, unit, key, cues in _MEASURES
+            if cue in cues
+        ]
+        velocity = [
+            round(float(np.nan_to_num(usual[key] * usual["speed"])), 4) for key in ("heading_x", "heading_y")
+        ]
+        return Evidence(measures, usual_velocity=(velocity[0], velocity[1]))
+
+
+_MEASURES = (
+    ("speed", "picture heights a second", "speed", ("fast", "direction", "turning")),
+    ("height", "picture heights", "height", ("shape",)),
+    ("width", "picture heights", "width", ("shape",)),
+    ("time on this spot", "seconds", "stay", ("lingering",)),
+    ("time in view", "seconds", "age", ("lingering",)),
+)

@@ -1,1 +1,0 @@
-"""The default method: every cue as a surprise for its place."""
