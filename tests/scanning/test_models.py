@@ -3,20 +3,15 @@
 import hashlib
 import subprocess
 import sys
-from collections import deque
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import array_shapes, arrays
 from support.scans import film, stage
 
 import oddwatch
 from oddwatch import Detector, OddwatchError, Settings, load_model, save_model
 from oddwatch.runs import Run
-from oddwatch.store import packing, stored_classes
 
 METHODS = ["default", "paper"]
 
@@ -35,7 +30,6 @@ def model(tmp_path_factory):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_detector_saved_at_any_instant_goes_on_unchanged(method):
-    """It also fails if a class that a detector can hold is missing from the table of stored classes."""
     zone = {"name": "all", "polygon": [(0, 0), (1, 0), (1, 1), (0, 1)]}
     chosen = Settings(method=method, warmup=12, sensitivity=8, zones=[zone])
     unbroken, reloaded = Detector(chosen), Detector(chosen)
@@ -152,9 +146,10 @@ def test_any_damage_to_a_model_is_noticed(model):
         (1, b'["dict",{"detector":["object","Path",{}]}]\n', "does not know"),
         (1, b'["dict",{"detector":["array","|O",[1],"C",0]}]\n12345678', "does not know"),
         (1, b"[" * 100_000 + b"\n", "does not know"),
-        (2, b"{}\n", "newer oddwatch"),
+        (2, b'{"state":{},"arrays":[]}\n', "does not know"),
+        (3, b"{}\n", "newer oddwatch"),
     ],
-    ids=["unlisted class", "array of objects", "deep", "newer"],
+    ids=["no detector", "array of objects", "deep", "empty state", "newer"],
 )
 def test_a_model_with_a_good_checksum_still_holds_only_known_things(version, body, cause):
     Path("bad").write_bytes(
@@ -173,7 +168,7 @@ def test_a_model_is_not_saved_over_another_kind_of_file():
 def test_a_failed_save_keeps_the_old_model(model):
     Path("model").write_bytes(model.read_bytes())
     detector = load_model("model")
-    detector.extra = Path()
+    detector.footage.append(Path())
     with pytest.raises(TypeError):
         save_model(detector, "model")
     assert Path("model").read_bytes() == model.read_bytes()
@@ -182,22 +177,4 @@ def test_a_failed_save_keeps_the_old_model(model):
 def test_loading_a_default_model_leaves_the_papers_kernels_alone(model):
     code = f"import sys, oddwatch; oddwatch.load_model({str(model)!r}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "oddwatch.model.default" in modules and ".paper" not in modules
-
-
-def test_the_table_lists_real_classes_once_each():
-    names = " ".join(stored_classes._MODULES.values()).split()
-    assert len(set(names)) == len(names)
-    assert [stored_classes.name_of(stored_classes.class_named(name)) for name in names] == names
-
-
-@settings(derandomize=True, deadline=None, database=None)
-@given(arrays(st.sampled_from(["?", "u1", "i8", "f4", "f8"]), array_shapes(min_dims=0, min_side=0)))
-def test_arrays_keep_their_bits_layout_and_sharing(array):
-    queue = deque([array, array.T, np.float32(0.1), -np.inf, ("a", None)], 9)
-    loaded = packing.parse(packing.dump({"queue": queue, "again": array}))
-    for before, after in zip(list(queue)[:2], loaded["queue"], strict=False):
-        assert (after.dtype, after.shape, after.tobytes()) == (before.dtype, before.shape, before.tobytes())
-        assert after.flags.f_contiguous == before.flags.f_contiguous and after.flags.writeable
-    assert loaded["again"] is loaded["queue"][0] and loaded["queue"].maxlen == 9
-    assert repr(list(loaded["queue"])[2:]) == repr(list(queue)[2:])
+    assert "oddwatch.model.method" in modules and ".paper" not in modules

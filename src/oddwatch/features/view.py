@@ -131,8 +131,7 @@ class ViewTracker:
 
         moving = False
         if self._checked is None:
-            self._adopt(thumbnail, orientation_field(thumbnail))
-            self._checked = thumbnail
+            self.remember(thumbnail)
         elif condition == "blind":
             self._cover(seconds, follows)
         elif condition in ("frozen", "smeared"):
@@ -155,6 +154,15 @@ class ViewTracker:
         placed = self._drift is not IDENTITY and not timers.lost
         drift = self._drift / np.array([1, 1, height], np.float32) if placed else None
         return ViewState(self._views[0].id, moving, drift, timers.alarm > 0)
+
+    def remember(self, thumbnail: np.ndarray) -> int:
+        """Add a view that is known by this picture, and return its number. The first is the current one."""
+        field, clock = orientation_field(thumbnail), self._timers.clock
+        self._views.append(_View(self._next_id, field, cv2.mean(thumbnail)[0], clock))
+        self._next_id += 1
+        if self._checked is None:
+            self._checked = thumbnail
+        return self._views[-1].id
 
     def state(self) -> State:
         return {

@@ -58,7 +58,7 @@ def judge(store: CameraStore, extensions: Extensions) -> Detector:
     def history() -> Iterator[Tracks]:
         for source_id, data in store.history.tracks():
             source = sources[source_id]
-            yield Tracks.from_bytes(source.source, data)
+            yield Tracks.from_bytes(source.source, data).dated(source.start_time)
 
     learned_before = set(prior.footage if prior else ())
     known = {name for name, source in by_name.items() if source.fingerprint in learned_before}

@@ -1,54 +1,47 @@
-"""The saved model: a whole detector, as it stood at any instant.
+"""The saved model: a detector's state at any instant. `state_file` describes the bytes."""
 
-Line one is `oddwatch-model FORMAT SHA256`, line two is JSON (see `packing`), and the rest is the bytes of
-the arrays. The checksum covers all but the first line.
-"""
-
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from oddwatch.atomic import replacing
 from oddwatch.detector import Detector
 from oddwatch.errors import OddwatchError
 from oddwatch.settings import Settings
-from oddwatch.store.packing import dump, parse
-from oddwatch.store.state_file import checked_body, read_file
+from oddwatch.store.state_file import MAGIC, MALFORMED, checked_body, parse_body, read_file, state_to_bytes
 
-FORMAT = 1
-_MAGIC = b"oddwatch-model"
+if TYPE_CHECKING:
+    from oddwatch.features.extraction import Extractor
+    from oddwatch.model.cues.base import Cue
+
 _SHAPE_TOLERANCE = 0.05
 
 
 def save_model(detector: Detector, path: str | PathLike[str]) -> None:
     """Write everything that `detector` knows. `path` holds the old file or the new one at every instant."""
-    write_state(Path(path), {"detector": detector})
-
-
-def dump_model(detector: Detector) -> bytes:
-    """The bytes of a model file that holds `detector`."""
-    body = dump({"detector": detector})
-    return b"%s %d %s\n%s" % (_MAGIC, FORMAT, hashlib.sha256(body).hexdigest().encode(), body)
-
-
-def parse_model(
-    data: bytes, name: object, *, cues: Sequence[Any] = (), extractors: Sequence[Any] = ()
-) -> Detector:
-    """The detector in the bytes of a model file. `name` says in errors where they came from."""
-    return _parsed(data, name)["detector"]
+    data = dump_model(detector)
+    with replacing(Path(path)) as file:
+        file.write(data)
 
 
 def load_model(
     path: str | PathLike[str],
     settings: Settings | None = None,
     *,
-    cues: Sequence[Any] = (),
-    extractors: Sequence[Any] = (),
+    cues: Sequence["Cue"] = (),
+    extractors: Sequence["Extractor"] = (),
 ) -> Detector:
-    """The detector that was saved, with the settings it had or with `settings` for the same method."""
-    detector: Detector = read_state(Path(path))["detector"]
+    """The detector that was saved, by this release or an earlier one.
+
+    Args:
+        path: The model file.
+        settings: To go on with, for the same method. If not given, those that it had.
+        cues: The user's own. Each takes up what the one of its name had learned.
+        extractors: The user's own, the same as when it was saved.
+    """
+    detector = parse_model(read_file(Path(path)), path, cues=cues, extractors=extractors)
     if settings is None:
         return detector
     learned = detector.settings
@@ -59,6 +52,35 @@ def load_model(
     except OddwatchError as error:
         raise OddwatchError(f"{path}: {error}") from None
     return detector
+
+
+def dump_model(detector: Detector) -> bytes:
+    """The bytes of a model file that holds `detector`."""
+    return state_to_bytes(detector.state())
+
+
+def parse_model(
+    data: bytes, name: object, *, cues: Sequence["Cue"] = (), extractors: Sequence["Extractor"] = ()
+) -> Detector:
+    """The detector in the bytes of a model file. `name` is for errors; the rest is as for `load_model`."""
+    version, body = checked_body(data, name)
+    state = parse_body(body, name) if version > 1 else None
+    with _understanding(name):
+        if state is None:
+            from oddwatch.store.model_v1 import read_tree, upgrade
+
+            state = upgrade(read_tree(body)["detector"], extractors)
+        return Detector.restore(state, cues, extractors)
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    """A run's checkpoint in format 1: its "detector", converted, and the plain values beside it."""
+    from oddwatch.store.model_v1 import read_tree, upgrade
+
+    _, body = checked_body(read_file(path), path)
+    with _understanding(path):
+        tree = read_tree(body)
+        return tree | {"detector": Detector.restore(upgrade(tree["detector"]))}
 
 
 def check_shape(detector: Detector, size: tuple[int, int], path: Path) -> None:
@@ -73,27 +95,16 @@ def check_shape(detector: Detector, size: tuple[int, int], path: Path) -> None:
 
 def is_model(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(len(_MAGIC)) == _MAGIC
+        return file.read(len(MAGIC)) == MAGIC
 
 
-def write_state(path: Path, state: dict[str, Any]) -> None:
-    """Write a model with more beside its "detector", as one file so that the parts always agree."""
-    body = dump(state)
-    with replacing(path) as file:
-        file.write(b"%s %d %s\n" % (_MAGIC, FORMAT, hashlib.sha256(body).hexdigest().encode()))
-        file.write(body)
-
-
-def read_state(path: Path) -> dict[str, Any]:
-    return _parsed(read_file(path), path)
-
-
-def _parsed(data: bytes, path: object) -> dict[str, Any]:
-    _, body = checked_body(data, path)
+@contextmanager
+def _understanding(name: object) -> Iterator[None]:
     try:
-        state = parse(body)
-        if isinstance(state["detector"], Detector):
-            return state
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
-        pass
-    raise OddwatchError(f"{path}: the model holds something that this version of oddwatch does not know")
+        yield
+    except OddwatchError as error:
+        raise OddwatchError(f"{name}: {error}") from None
+    except MALFORMED as error:
+        raise OddwatchError(
+            f"{name}: the model holds something that this version of oddwatch does not know"
+        ) from error

@@ -1,4 +1,4 @@
-"""Reads model format 1, which oddwatch 0.1.0 wrote for models and checkpoints, into plain trees.
+"""Reads format 1 into plain trees.
 
 It is a dump of objects: a line of JSON, then the bytes of the arrays. A JSON scalar stands for itself, and
 anything else is a list that starts with its kind. Lists, dicts, arrays and objects are numbered as they are
