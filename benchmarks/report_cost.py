@@ -24,15 +24,14 @@ from oddwatch.events.reasons import REASONS
 from oddwatch.events.results import Event, Evidence, Measure, Part, Scale, TrackPoint
 from oddwatch.runs import Run, RunSource
 from oddwatch.runs import folder as files
-from oddwatch.runs.scores import HEADER
+from oddwatch.store.folders import open_run_store
+from oddwatch.store.history import AS_IT_CAME, SCORE_ROW
 
 FLAGGED, EVENT_SECONDS = 0.05, 6
 WEEK_HOURS, WEEK_EVENTS, ROWS_A_SECOND = 168, 5000, 5
 
 # A scan has loaded these before it comes to the report.
-_LOADED = (
-    "import av, cv2, oddwatch.runs, oddwatch.app.review, oddwatch.video.reading, oddwatch.events.linking"
-)
+_LOADED = "import av, cv2, oddwatch.runs, oddwatch.app.review, oddwatch.video.reading, oddwatch.runs.export"
 
 
 def planted(number: int, source: RunSource, start: float, score: float) -> Event:
@@ -63,9 +62,11 @@ def scan_row(name: str, video: Path, folder: Path) -> str:
     run = Run.open(folder)
     (source,) = run.sources
     count = round(FLAGGED * source.duration / EVENT_SECONDS)
-    run.save(
-        planted(n + 1, source, (n + 0.5) * source.duration / count + 0.7, 9 + n % 3) for n in range(count)
-    )
+    starts = (np.arange(count) + 0.5) * source.duration / count + 0.7
+    with run.open_store() as store:
+        store.events.replace_all(
+            [planted(n, source, start, 9 + n % 3) for n, start in enumerate(starts.tolist())]
+        )
     loading = measure(sys.executable, "-c", _LOADED)
     report = measure(sys.executable, "-c", f"{_LOADED}; oddwatch.app.review.build_report({str(folder)!r})")
     added, added_cpu = report.seconds - loading.seconds, report.cpu_seconds - loading.cpu_seconds
@@ -81,7 +82,7 @@ def scan_table(folder: Path) -> None:
     if (walkway := FOOTAGE / "walkway/clips/scene.mp4").exists():
         videos["walkway, 20 min"] = walkway
     measure(ODDWATCH, "scan", Clip((512, 384), seconds=30).path(), "--out", folder)  # compiles
-    print("| Footage, 5% flagged | Events | Scan | Report | Added time (target: 30%) | Added CPU time |")
+    print("| Footage, 5% flagged | Events | Scan | Report | Added time | Added CPU time |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, video in videos.items():
         print(scan_row(name, video, folder), flush=True)
@@ -96,19 +97,23 @@ def write_week(folder: Path) -> None:
         )
         for h in range(WEEK_HOURS)
     ]
-    (folder / files.STATE).mkdir(parents=True)
-    (folder / files.MOMENTS).touch()
-    scores = random.gamma(2, 0.4, 3600 * ROWS_A_SECOND)
-    rows = "".join(f"@,{i * 5},{i / ROWS_A_SECOND:.3f},{score:.4g}\n" for i, score in enumerate(scores))
-    (folder / files.SCORES).write_text(HEADER + "".join(rows.replace("@", s.source) for s in sources))
-    events = (
-        planted(
-            n + 1, sources[n * WEEK_HOURS // WEEK_EVENTS], random.uniform(0, 3590), 5 + random.exponential()
-        )
-        for n in range(WEEK_EVENTS)
+    scores = np.zeros(3600 * ROWS_A_SECOND, SCORE_ROW)
+    scores["time"], scores["score"] = (
+        np.arange(len(scores)) / ROWS_A_SECOND,
+        random.gamma(2, 0.4, len(scores)),
     )
-    run = Run(folder, scale=Scale(5, 0.4), threshold=5, sources=sources)
-    run.save(run.dated(events))
+    folder.mkdir()
+    with open_run_store(folder, create=True) as store, store.transaction():
+        store.scale = Scale(5, 0.4)
+        store.put("finished", True)
+        for source in sources:
+            store.sources.save(source)
+            store.history.add_block(source, scores, [], store.scale, AS_IT_CAME)
+        for n in range(WEEK_EVENTS):
+            source = sources[n * WEEK_HOURS // WEEK_EVENTS]
+            event = planted(n + 1, source, random.uniform(0, 3590), 5 + random.exponential())
+            event.time_of_day = source.time_of_day(event.start)
+            store.events.save(event)
 
 
 def page_table(folder: Path) -> None:
@@ -120,7 +125,7 @@ def page_table(folder: Path) -> None:
     print(f"| Size of the page | {(folder / files.REPORT).stat().st_size / 1e6:.1f} MB |")
     change = "(e => {{ e.value = '{}'; e.dispatchEvent(new Event('{}')) }})(document.getElementById('{}'))"
     actions = {
-        "Moving the slider": change.format(WEEK_EVENTS - 1, "input", "amount"),
+        "Moving the slider": change.format(WEEK_EVENTS - 1, "input", "how-many"),
         "Sorting by time": change.format("time", "change", "order"),
         "Next event": "document.getElementById('next').click()",
         "Zooming the timeline": "document.querySelector('[aria-label=\"Zoom in\"]').click()",
@@ -129,6 +134,7 @@ def page_table(folder: Path) -> None:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto((folder / files.REPORT).as_uri())
+        page.locator(".card").first.wait_for()
         opened = page.evaluate(f"async () => {{ {painted}; return performance.now() }}")
         print(f"| Opening it | {opened:.0f} ms |")
         for name, action in actions.items():

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from oddwatch.app.case import export
+    from oddwatch.app.search import Match, find
     from oddwatch.detector import Detector
     from oddwatch.errors import OddwatchError
     from oddwatch.events.results import Event
@@ -11,14 +13,28 @@ if TYPE_CHECKING:
     from oddwatch.settings import Settings
     from oddwatch.store.model_file import load_model, save_model
 
-__all__ = ["Detector", "Event", "OddwatchError", "Settings", "load_model", "save_model", "scan"]
+__all__ = [
+    "Detector",
+    "Event",
+    "Match",
+    "OddwatchError",
+    "Settings",
+    "export",
+    "find",
+    "load_model",
+    "save_model",
+    "scan",
+]
 
 # Names load on first use, so that `oddwatch --help` does not wait for the numerical libraries.
 _HOMES = {
     "Detector": "oddwatch.detector",
     "Event": "oddwatch.events.results",
+    "Match": "oddwatch.app.search",
     "OddwatchError": "oddwatch.errors",
     "Settings": "oddwatch.settings",
+    "export": "oddwatch.app.case",
+    "find": "oddwatch.app.search",
     "load_model": "oddwatch.store.model_file",
     "save_model": "oddwatch.store.model_file",
     "scan": "oddwatch.pipeline.scan.api",

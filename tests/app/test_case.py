@@ -8,7 +8,7 @@ from support.porch import NIGHT_VISIT, THEFT
 from support.scripted_run import amber, decode
 from support.sites import command
 
-from oddwatch.app.case import export
+from oddwatch import export
 from oddwatch.app.review import build_report
 from oddwatch.errors import OddwatchError
 from oddwatch.store.folders import open_run_store

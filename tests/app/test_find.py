@@ -10,7 +10,7 @@ from support import porch as script
 from support.porch import CATS, CLIPS, CRATE, FIRST_LOOK, NIGHT_VISIT, SECOND_LOOK, THEFT, WINDOW, write_porch
 from support.sites import command
 
-from oddwatch.app.search import find
+from oddwatch import find
 from oddwatch.app.search.paths import pass_through
 from oddwatch.errors import OddwatchError
 from oddwatch.store.folders import open_run_store

@@ -38,7 +38,7 @@ def first(station):
 def every_request(http, **headers):
     """The status of one request to each operation in the OpenAPI document, and to what is not in it."""
     paths = http.get("/openapi.json", headers={"Authorization": f"Bearer {TOKEN}"}).json()["paths"]
-    operations = [(method, path) for path in paths for method in paths[path]]
+    operations = [(method, path) for path in paths for method in paths[path] if method != "delete"]
     assert len(operations) >= 11
     return {
         http.request(
@@ -129,6 +129,8 @@ def test_with_a_token_everything_needs_it(http):
     assert TOKEN not in signed_in.headers["Set-Cookie"]
     assert 401 not in every_request(http)
     assert every_request(http, Origin="https://other.example") == {403}
+    http.delete("/api/session")
+    assert every_request(http) == {401}
 
 
 def test_no_request_reaches_a_file_outside_the_folder(tmp_path, station, http):

@@ -1,5 +1,6 @@
 """report.html in real Chromium, opened from disk."""
 
+import shlex
 import shutil
 import tomllib
 from dataclasses import replace
@@ -7,10 +8,13 @@ from datetime import datetime
 
 import pytest
 from playwright.sync_api import expect
-from support.browser import PHONE, browser, tab  # noqa: F401
-from support.scripted_run import FAINT, write_run
+from support.browser import PHONE, browser, tab, tap_corners, wait_for_playing  # noqa: F401
+from support.porch import SECOND_LOOK
+from support.scripted_run import FAINT, Oddity, crossing, film, write_run
+from support.sites import command
 
 from oddwatch.app.review import ReviewSettings, build_report
+from oddwatch.app.review.report import write_index
 from oddwatch.runs import Run, RunWarning
 from oddwatch.settings import Settings, Zone
 
@@ -49,13 +53,8 @@ def show(tab, run):
 
 
 def reasons(page):
+    page.locator("#shown").wait_for()
     return page.locator(".card-reason").all_inner_texts()
-
-
-def wait_for_playing(page, since=0.2):
-    page.wait_for_function(
-        f"(v => v.currentTime > {since} && v.videoWidth > 0)(document.querySelector('video'))"
-    )
 
 
 def timeline(page):
@@ -64,21 +63,23 @@ def timeline(page):
 
 
 def test_it_loads_whole_from_its_own_folder(page, report):
-    page.locator("#zones").scroll_into_view_if_needed()
+    page.click("#learned summary")
     page.locator("#atoms").scroll_into_view_if_needed()
     page.wait_for_function("[...document.images].every(image => image.naturalWidth > 0)")
     assert page.locator("#figures dd").all_inner_texts() == ["40 s", "3", "21 s"]
     assert page.locator(".card-time").first.inner_text() == "2024-05-01 18:30:14"
     assert len(page.requested) > 5
-    assert all(url.startswith(report.as_uri()) for url in page.requested)
+    assert all(url.startswith((report.as_uri(), "data:")) for url in page.requested)
 
 
 def test_a_card_plays_its_clip_and_says_why(page):
     page.locator(".card", has_text=FAST).click()
     wait_for_playing(page)
-    assert "0h00m06s" in page.evaluate("document.querySelector('video').currentSrc")
+    assert "clips/event-1.mp4" in page.evaluate("document.querySelector('video').currentSrc")
     odd, usual = (image.get_attribute("href") for image in page.locator(".why image").all())
-    assert ("0h00m06s" in odd, "0h00m11s" in usual) == (True, True)
+    assert (odd, usual) == ("pictures/event-1.jpg", "pictures/1-11000.jpg")
+    expect(page.get_by_text("Sparse code").first).to_be_hidden()
+    page.get_by_text("Measurements").click()
     assert [page.locator(f".code.{kind} rect").count() for kind in ("odd", "usual")] == [3, 1]
     assert page.locator(".measure b").all_inner_texts() == ["0.6", "0.2"]
 
@@ -98,20 +99,58 @@ def test_order_and_filters(page):
 
 def test_the_slider_shows_fewer_and_more(page):
     before = timeline(page)
-    page.fill("#amount", "1")
+    page.fill("#how-many", "1")
     assert reasons(page) == [PLACE]
     assert timeline(page) != before
-    page.locator("#amount").press("End")
+    page.locator("#how-many").press("End")
     assert reasons(page) == [PLACE, FAST, DIRECTION, FAST]
-    expect(page.locator("#events code")).to_contain_text("--threshold 4.9")
-    page.locator(".card", has_text="below threshold").click()
-    page.get_by_text("Play the original").click()
+    page.locator(".card", has_text="below the threshold").click()
     wait_for_playing(page, since=31.4)
     expect(page.locator(".player-overlay rect")).to_be_attached()
 
 
+@pytest.mark.parametrize("count", [1, 4])
+def test_the_sliders_command_saves_the_events_shown(tab, run, count):
+    show(tab, run)
+    expect(tab.locator("#how-many")).to_have_attribute("max", "4")
+    tab.fill("#how-many", str(count))
+    shown = tab.locator(".card-time, .badge").all_inner_texts()
+    assert command(*shlex.split(tab.inner_text("#amount-hint code"))[1:]).exit_code == 0
+    tab.goto((run / "report.html").as_uri())
+    expect(tab.locator(".card")).to_have_count(count)
+    assert tab.locator(".card-time, .badge").all_inner_texts() == shown
+
+
+def test_an_archives_index_plays_the_right_events_and_leads_to_each_camera_and_back(tab, archive):
+    for camera in ("前门", "side gate"):
+        build_report(archive / camera, ReviewSettings(max_clips=1))
+    with Run.open(archive / "side gate").open_store() as store:
+        store.events.change(2, snapshot=None)
+    write_index(archive)
+    tab.goto((archive / "index.html").as_uri())
+    card = tab.locator(".card", has_text="09-08 14:00")
+    assert card.locator("image").get_attribute("href") == "side%20gate/pictures/view.jpg"
+    card.click()
+    wait_for_playing(tab)
+    assert SECOND_LOOK.name in tab.evaluate("document.querySelector('video').currentSrc")
+    tab.get_by_text("Open in the report of side gate").click()
+    expect(tab.locator("h1")).to_have_text("side gate")
+    expect(tab.locator("#about")).to_contain_text("09-08 14:00")
+    tab.get_by_text("All cameras").click()
+    expect(tab.locator("#warnings")).to_contain_text("shed: no footage")
+    assert tab.errors == []
+
+
+def test_an_event_across_files_shows_the_start_of_its_first_part(tab, tmp_path):
+    videos = [film(tmp_path / f"{number}.mp4", 8, 8 * number) for number in range(5)]
+    late = Oddity(crossing(14.5, 4), 9, "fast")
+    show(tab, write_run(tmp_path / "run", videos, [late]))
+    assert Run.open(tmp_path / "run").events[0].source.endswith("2.mp4")
+    expect(tab.locator(".card-where")).to_have_text("0:061.mp4")
+
+
 def test_the_keyboard_alone_steps_through_events(page):
-    for _ in range(15):
+    for _ in range(30):
         if not page.locator(".card:focus").count():
             page.keyboard.press("Tab")
     for key, reason in (
@@ -155,21 +194,20 @@ def test_the_timeline_zooms_and_chooses_events(page):
 
 
 def test_what_was_learned_is_shown(page):
+    page.click("#learned summary")
     assert page.locator("#map .heat rect").count() == page.locator("#map .mark.plain").count() == 4
     assert page.locator(".atom figcaption span").all_inner_texts() == ["Atom 2", "Atom 3", "Atom 1"]
     assert page.locator(".atom").first.locator("img").count() == 3
 
 
 def test_a_drawn_zone_gives_settings_that_load(page):
+    page.click("#zones")
     page.get_by_label("Name", exact=True).fill('the "jk" gate\\')
-    page.get_by_label("Mode").select_option("ignore")
-    canvas = page.locator(".zone-canvas")
-    box = canvas.bounding_box()
-    for x, y in ((0.1, 0.2), (0.6, 0.2)):
-        canvas.click(position={"x": x * box["width"], "y": y * box["height"]})
+    page.get_by_label("Mode of the new zone").select_option("ignore")
+    tap_corners(page, [(0.1, 0.2), (0.6, 0.2)])
     for key in ("Shift+ArrowDown", "Shift+ArrowDown", "Space", "Enter"):
-        canvas.press(key)
-    lawn, gate = Settings(**tomllib.loads(page.locator("textarea").input_value())).zones
+        page.press(".canvas", key)
+    lawn, gate = Settings(**tomllib.loads(page.locator("dialog textarea").input_value())).zones
     assert (lawn, gate.name, gate.mode) == (LAWN, 'the "jk" gate\\', "ignore")
     assert sum(gate.polygon, ()) == pytest.approx((0.1, 0.2, 0.6, 0.2, 0.6, 0.4), abs=0.01)
 
@@ -189,10 +227,12 @@ def test_on_a_phone_an_event_opens_over_the_page(page):
 
 def test_any_of_very_many_events_is_reached_with_few_cards(tab, run):
     stored = Run.open(run)
-    stored.save(replace(stored.events[0], id=n, score=9 - n / 1000) for n in range(1, 501))
+    with stored.open_store() as store, store.transaction():
+        for n in range(1, 501):
+            store.events.save(replace(stored.events[0], id=n, score=9 - n / 1000))
     build_report(run, ReviewSettings(max_clips=0))
     tab.goto((run / "report.html").as_uri() + "#event-385")
-    assert tab.locator(".card").count() == 48
+    expect(tab.locator(".card")).to_have_count(48)
     tab.keyboard.press("k")
     assert tab.locator(".card[aria-current=true]").get_attribute("data-id") == "384"
     tab.get_by_text("Show more (68 left)").click()
@@ -219,17 +259,17 @@ def test_names_are_text(tab, video, tmp_path):
 def test_a_quiet_video_says_so_and_offers_what_came_closest(tab, video, tmp_path):
     show(tab, write_run(tmp_path / "run", [video], [FAINT]))
     expect(tab.locator(".empty h3")).to_have_text("Nothing unusual found")
-    tab.fill("#amount", "1")
+    tab.fill("#how-many", "1")
     assert reasons(tab) == [FAST]
     assert tab.errors == []
 
 
 @pytest.mark.parametrize("kind", ["unread", "short"])
 def test_doubtful_footage_is_never_called_quiet(tab, video, tmp_path, kind):
-    show(
-        tab,
-        write_run(tmp_path / "run", [video], [], warnings=[RunWarning("damaged", str(video), 10, 22, kind)]),
-    )
+    with Run.open(write_run(tmp_path / "run", [video], [])).open_store() as store:
+        warning = RunWarning("damaged", str(video), 10, 22, kind, "damaged" if kind == "unread" else None)
+        store.sources.warn([(store.sources.get(1), warning)])
+    show(tab, tmp_path / "run")
     expect(tab.locator(".notice li")).to_have_text("yard.mp4, 0:00:10 to 0:00:22: damaged")
     expect(tab.locator("main")).not_to_contain_text("Nothing unusual")
     if kind == "unread":

@@ -109,7 +109,7 @@ def test_verdicts_by_key_count_down_can_be_undone_and_outlive_a_new_scan(tab, fo
     with served(porch) as url:
         tab.goto(url)
         left = tab.locator("#figures .left dd")
-        expect(left).to_have_text("15 s")
+        expect(left).to_have_text("14 s")
         tab.locator(".card").first.click()
         tab.keyboard.press("i")
         expect(tab.locator(".tag.important")).to_be_visible()

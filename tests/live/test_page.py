@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from support.browser import PHONE, browser, tab  # noqa: F401
+from support.browser import PHONE, browser, tab, tap_corners  # noqa: F401
 from support.servers import HttpServer
 from support.watching import Watch
 
@@ -40,15 +40,14 @@ def test_an_event_arrives_plays_is_kept_taught_and_untaught(page, out, laps, rts
         page.locator(".card").first.click()
         wait_for(watch, page, "video", "element.currentTime > 0.2")
 
-        page.get_by_role("button", name="Keep").click()
-        expect(page.get_by_role("button", name="Stop keeping")).to_be_visible()
+        page.get_by_role("button", name="Important").click()
         page.get_by_role("button", name="This is usual").click()
-        expect(page.locator(".card .tag")).to_have_text(["Usual", "Kept"])
+        expect(page.locator(".card .tag")).to_have_text(["Important", "Usual"])
         assert starts_after("runner") == []
         publisher.clip = laps["other"]
         watch.until(lambda: len(watch.lines("start")) > 1)
 
-        page.get_by_role("button", name="Undo").click()
+        page.get_by_role("button", name="This is usual", pressed=True).click()
         publisher.clip = laps["runner"]
         watch.until(lambda: [line for line in watch.lines("start")[2:] if line["box"][1] > 100])
         assert page.errors == []
@@ -72,16 +71,13 @@ def test_zones_are_drawn_on_a_phone_after_signing_in_and_take_effect(page, out, 
         page.keyboard.press("Enter")
 
         page.get_by_role("button", name="Zones of camera").click()
-        canvas = page.locator(".zone-canvas")
-        box = canvas.bounding_box()
-        for x, y in [(0.03, 0.7), (0.97, 0.7), (0.97, 0.97), (0.03, 0.97)]:
-            canvas.click(position={"x": x * box["width"], "y": y * box["height"]})
-        page.get_by_label("Name").fill(name)
-        page.get_by_role("button", name="Finish zone").click()
-        expect(page.locator(".saved")).to_have_text("Saved")
+        tap_corners(page, [(0.03, 0.7), (0.97, 0.7), (0.97, 0.97), (0.03, 0.97)])
+        page.get_by_label("Name", exact=True).fill(name)
         page.get_by_label("Sensitivity").fill("6")
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator("dialog [role=status]")).to_have_text("Saved")
         watch.until(lambda: watch.camera()["sensitivity"] == 6)
-        page.get_by_role("button", name="Close").click()
+        page.locator("dialog").get_by_role("button", name="Close").click()
 
         publisher.clip = laps["runner"]
         expect(page.locator(".card .tag", has_text=name).first).to_be_visible()

@@ -56,15 +56,15 @@ function codes({ code, usual_code: usualCode }) {
   const y = (weight) => (100 * (top - weight)) / (top - bottom);
   const chart = (kind, values, absent) => {
     const used = values.filter((weight) => weight !== 0).length;
-    const label = values.length ? `${used} of ${values.length} atoms` : absent;
+    const label = values.length ? count(used, "atom") : absent;
     const bar = (weight, atom) =>
       weight !== 0 &&
       svg(
         "rect",
         { x: atom + 0.1, width: 0.8, y: y(Math.max(weight, 0)), height: Math.abs(y(weight) - y(0)) },
-        svg("title", {}, `Atom ${atom + 1}: ${number(weight)}`),
+        svg("title", {}, number(weight)),
       );
-    const atoms = values.length || 1;
+    const atoms = Math.max(values.length, 12);
     const frame = {
       viewBox: `0 0 ${atoms} 100`,
       preserveAspectRatio: "none",
@@ -72,7 +72,7 @@ function codes({ code, usual_code: usualCode }) {
       "aria-label": label,
     };
     const axis = svg("line", { x2: atoms, y1: y(0), y2: y(0) });
-    const caption = el("figcaption", {}, "Sparse code ", el("b", {}, label));
+    const caption = el("figcaption", {}, "Sparse code: ", el("b", {}, label));
     return el(
       "figure",
       {},
@@ -84,7 +84,7 @@ function codes({ code, usual_code: usualCode }) {
     "div",
     { class: "pair" },
     chart("odd", code, "nothing moved"),
-    chart("usual", usualCode, "none seen"),
+    usualCode.length > 0 && chart("usual", usualCode),
   );
 }
 

@@ -23,7 +23,7 @@ _FAINT_EDGE = 0.025  # change in log brightness per pixel at which an edge has h
 _PLAIN = 0.05  # edge energy per pixel added to every comparison, so that two plain patches match
 _DIFFERENT = 0.12  # the share of edge energy that must be unmatched, beyond that in the surroundings
 _CLEARLY = 0.35  # the same for a change that is undone later, since the edges of shadows come and go too
-_OTHER_LIGHT = 0.22  # as much more where one side was seen only by day and the other only by night
+_OTHER_LIGHT = 0.22  # as much more, if a picture by day has only pictures by night to be matched with
 _NIGHTFALL = 0.6  # the difference in log brightness from which that holds in full
 _SHORTEST = 4  # pictures that a state must hold for, unless the footage starts or ends in it
 
@@ -93,10 +93,13 @@ def _mismatch(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _gap(excess: np.ndarray, other_light: np.ndarray, first: list[int], second: list[int]) -> float:
     """How unlike two sets of pictures are, when each of the smaller set is paired with its best match."""
     pairs = np.ix_(*sorted((first, second), key=len))
-    # The second best match of many, since one picture taken half way through a change is like both sides.
-    rank = int(pairs[1].size >= 2 * _SHORTEST)
-    best = np.sort(np.partition(excess[pairs], rank, axis=1)[:, rank])
-    return float(best[len(best) // 4] - _OTHER_LIGHT * other_light[pairs].min())
+    unlike, allowance = excess[pairs], _OTHER_LIGHT * other_light[pairs]
+    # A match in the same light is preferred. Of many it is the second best, since one picture taken half
+    # way through a change is like both sides.
+    rank = int(unlike.shape[1] >= 2 * _SHORTEST)
+    match = np.argpartition(unlike + allowance, rank, axis=1)[:, rank]
+    gaps = np.sort((unlike - allowance)[np.arange(len(match)), match])
+    return float(gaps[len(gaps) // 4])
 
 
 def _states(count: int, gap: _Gap) -> list[list[int]]:
