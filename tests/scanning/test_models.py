@@ -3,6 +3,7 @@
 import hashlib
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,18 @@ def model(tmp_path_factory):
     return folder / "yard.model"
 
 
+def assert_same(*updates):
+    first, second = (
+        replace(
+            update,
+            tracks=[(tracks.source, tracks.to_bytes()) for tracks in update.tracks],
+            backgrounds=[replace(shown, grey=shown.grey.tobytes()) for shown in update.backgrounds],
+        )
+        for update in updates
+    )
+    assert first == second
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_a_detector_saved_at_any_instant_goes_on_unchanged(method):
     zone = {"name": "all", "polygon": [(0, 0), (1, 0), (1, 1), (0, 1)]}
@@ -37,16 +50,16 @@ def test_a_detector_saved_at_any_instant_goes_on_unchanged(method):
     ended = []
     for number, (frame, time) in enumerate(stage().film(43)):
         if number == 300:
-            assert unbroken.cut("next") == reloaded.cut("next")
+            assert_same(unbroken.cut("next"), reloaded.cut("next"))
             for detector in (unbroken, reloaded):
                 detector.teach("seen", ended[0])
         if number in instants:
             save_model(reloaded, "model")
             reloaded = load_model("model")
         update = unbroken.push(frame, time)
-        assert reloaded.push(frame, time) == update
+        assert_same(reloaded.push(frame, time), update)
         ended += update.ended
-    assert reloaded.flush() == unbroken.flush()
+    assert_same(reloaded.flush(), unbroken.flush())
     assert reloaded.learned() == unbroken.learned()
 
 
