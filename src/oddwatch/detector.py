@@ -215,6 +215,7 @@ class Detector:
     def state(self) -> State:
         return {
             "settings": self.settings.model_dump(mode="json"),
+            "scoring": self.scoring,
             "mask": self._area.mask,
             "view": self.view,
             "source": {
@@ -245,7 +246,7 @@ class Detector:
         source = state["source"]
         detector.source, detector._next_frame = source["name"], source["next_frame"]
         detector._start, detector._latest = source["start"], source["latest"]
-        detector.footage = list(state["footage"])
+        detector.scoring, detector.footage = state["scoring"], list(state["footage"])
         detector.lessons = {name: Lesson(**lesson) for name, lesson in state["lessons"].items()}
         detector._timeline.restore(state["timeline"])
         detector._monitor.restore(state["condition"])
