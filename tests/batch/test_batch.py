@@ -16,8 +16,10 @@ from support.scans import film, results, run_command, start_command, wait_until
 import oddwatch
 from oddwatch.pipeline.batch import cluster as clusters
 from oddwatch.pipeline.batch import tasks
+from oddwatch.pipeline.batch.archive import scan_archive
 from oddwatch.pipeline.scan import scanner
 from oddwatch.pipeline.scan.planning import planned
+from oddwatch.pipeline.scan.progress import Progress
 from oddwatch.pipeline.scan.settings import ScanSettings
 from oddwatch.runs import Run
 from oddwatch.store.checkpoints import Extensions
@@ -80,7 +82,7 @@ def test_a_killed_worker_changes_nothing_and_a_rerun_does_only_new_footage(tmp_p
         oddwatch.scan(root / "gate", "at-once", warmup=12, report=False)
         for old in root.glob("*/[0-4].mp4"):  # reading one of these again would now fail
             before = old.stat()
-            old.write_bytes(bytes(before.st_size))
+            old.write_bytes(b"x" * before.st_size)
             os.utime(old, ns=(before.st_atime_ns, before.st_mtime_ns))
         assert run_command(*command).returncode == 0
     assert results(out / "gate", ids=False) == results(tmp_path / "at-once", ids=False)
@@ -110,7 +112,7 @@ def test_the_local_cluster_listens_on_loopback_only(local_batch):
 def test_failures_are_named_and_do_not_stop_other_cameras(local_batch):
     root, out, status, said, _ = local_batch
     assert status == 3 and "Traceback" not in said
-    assert all(words in said for words in ("Found gate: 3 sources", "empty: failed", "05.mp4"))
+    assert all(words in said for words in ("Camera gate: 3 sources", "empty: failed", "05.mp4"))
     assert_equals_a_plain_scan(root / "gate", out, warmup=12, report=True)
 
 
@@ -159,20 +161,21 @@ def test_there_are_no_more_workers_than_fit_in_memory(monkeypatch):
         assert clusters.workers_that_fit(objects) == workers
 
 
-def test_bad_requests_get_one_line(tmp_path):
+@pytest.mark.parametrize(
+    ("root", "out", "options", "cause"),
+    [
+        ("missing", "out", {}, "missing: No such file"),
+        ("archive", "archive/gate/out", {}, "inside a camera's folder"),
+        ("archive", ".", {}, "holds other files"),
+        ("archive", "out", {"save_model": "m"}, "save_model"),
+        ("archive", "out", {}, "no Dask scheduler"),
+    ],
+)
+def test_a_bad_request_is_refused_before_anything_is_made(tmp_path, monkeypatch, root, out, options, cause):
+    monkeypatch.setattr(clusters, "_CONNECT_TIMEOUT", 0.5)
     record(tmp_path / "archive/gate", [(0, 4)])
-    (tmp_path / "model.toml").write_text('save_model = "m"')
-    with socket.socket() as silent:
+    with socket.socket() as silent, pytest.raises(oddwatch.OddwatchError, match=cause):
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        for arguments, cause in [
-            ("missing --out out", "missing: No such file"),
-            ("rtsp://me:secret@127.0.0.1/a --out out", "oddwatch watch"),
-            ("archive --out archive/gate/out", "inside a camera's folder"),
-            ("archive --out .", "holds other files"),
-            ("archive --out out --config model.toml", "save_model"),
-            (f"archive --out out --scheduler {address}", "no Dask scheduler"),
-        ]:
-            done = run_command("batch", *arguments.split(), cwd=tmp_path)
-            (line,) = done.stderr.splitlines()
-            assert done.returncode == 1 and cause in line and "secret" not in line
+        scan_archive(tmp_path / root, tmp_path / out, ScanSettings(**options), Progress(), address)
+    assert [path.name for path in tmp_path.iterdir()] == ["archive"]

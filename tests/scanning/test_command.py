@@ -11,7 +11,9 @@ from support.filming import Form
 from support.filming import film as film_as
 from support.scans import COMMAND, film, run_command, stage
 
+import oddwatch
 from oddwatch.compiled import kernel
+from oddwatch.demo.stage import Stage, crossing
 from oddwatch.pipeline.scan.progress import Progress, announcing_compilation
 from oddwatch.runs import Run
 
@@ -45,6 +47,18 @@ def test_a_file_that_is_cut_short_is_not_nothing_unusual():
     assert "Nothing unusual" not in done.stderr
 
 
+def test_a_quick_scan_says_what_it_skipped_and_finds_the_same_visit():
+    scene = Stage([crossing(40, 3)], (256, 144))
+    film_as(Path("a.mp4"), lambda time, size: scene.draw(time), 60, Form(size=scene.size, fps=10))
+    said = run_command("scan", "a.mp4", "--out", "run", "--no-report", "--quick").stderr
+    run, whole = Run.open("run"), oddwatch.scan("a.mp4")
+    (source,) = run.sources
+    assert 10 < source.skipped < 57 and run.conclusive and run.seconds == pytest.approx(60)
+    assert "--quick skipped 0:00:" in said and f"up to {source.longest_skip:.1f} s" in said
+    assert [e.start for e in run.events] == pytest.approx([e.start for e in whole.events], abs=0.5)
+    assert run.events
+
+
 def test_short_footage_is_not_nothing_unusual():
     done = run_command("scan", film(Path("short.mp4"), 0, 4), "--out", "run", "--no-report")
     assert done.returncode == 0 and "Too short to judge" in done.stderr
@@ -60,9 +74,13 @@ def test_a_bad_file_gets_one_line(name):
     assert not Path("run").exists()
 
 
-def test_an_address_is_refused_without_being_repeated():
-    done = run_command("scan", "rtsp://user:secret@127.0.0.1/a", "--out", "run")
-    assert done.returncode == 1 and "oddwatch watch" in done.stderr and "secret" not in done.stderr
+@pytest.mark.parametrize(
+    "command", ["scan URL -o run", "batch URL -o run", "report URL", "scan a.mp4 -o run --config URL", "URL"]
+)
+def test_an_address_is_refused_without_being_repeated(command):
+    done = run_command(*command.replace("URL", "rtsp://user:se@cret@127.0.0.1/a?key=cret").split())
+    assert done.returncode in (1, 2) and "cret" not in done.stderr + done.stdout
+    assert not list(Path().iterdir())
 
 
 def test_a_settings_file_can_hold_the_options():

@@ -29,6 +29,7 @@ def batch(
     method: options.Method = None,
     online: options.Online = None,
     objects: options.Objects = None,
+    quick: options.Quick = None,
     warmup: options.Warmup = None,
     freeze: options.Freeze = None,
     sensitivity: options.Sensitivity = None,

@@ -22,6 +22,7 @@ def scan(
     method: options.Method = None,
     online: options.Online = None,
     objects: options.Objects = None,
+    quick: options.Quick = None,
     warmup: options.Warmup = None,
     freeze: options.Freeze = None,
     sensitivity: options.Sensitivity = None,

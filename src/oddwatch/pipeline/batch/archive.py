@@ -57,7 +57,7 @@ def scan_archive(
 
     with connected(scheduler, workers or workers_that_fit(settings.objects)) as client:
         for camera in cameras:
-            progress.status(f"Found {camera.describe()}" if camera.sources else f"{camera.name}: no footage")
+            progress.status(f"Camera {camera.describe()}")
         with writing(out):
             out.mkdir(parents=True, exist_ok=True)
             (out / BATCH_MARKER).touch()

@@ -21,6 +21,7 @@ from oddwatch.pipeline.scan.threads import single_threaded_libraries
 from oddwatch.runs import Run, RunSource, locked
 from oddwatch.store.folders import open_run_store
 from oddwatch.store.state_file import state_from_bytes, state_to_bytes
+from oddwatch.video.frame import Idle
 
 _CHUNK = 16  # observations that are written and read at once
 _MOST_PROBLEMS = 5
@@ -89,7 +90,7 @@ def _described(feed: Feed, source: RunSource) -> Iterator[Record]:
     for record in feed.records(source):
         if isinstance(record, Still):
             chunk += observer.push(record, source.source, record.number, record.time)
-        else:
+        elif not isinstance(record, Idle):
             chunk += observer.flush()
         if chunk and (len(chunk) >= _CHUNK or not isinstance(record, Still)):
             yield chunk

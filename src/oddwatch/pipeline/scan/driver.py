@@ -33,7 +33,7 @@ def scan_into(
         planned(inputs, camera, skipped, folder, settings, extensions) as (plan, store, waiting),
         announcing_compilation(progress),
     ):
-        progress.status(f"Found {camera.describe()}")
+        progress.status(f"Camera {camera.describe()}")
         for note in plan.notes:
             progress.note(note)
         if store.get("finished"):

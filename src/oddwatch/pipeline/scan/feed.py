@@ -13,7 +13,7 @@ from oddwatch.model import methods
 from oddwatch.settings import Settings
 from oddwatch.store.fingerprints import fingerprint
 from oddwatch.store.records import RunSource
-from oddwatch.video.frame import Frame, Unread
+from oddwatch.video.frame import Frame, Idle, Unread
 from oddwatch.video.reading import Probe, Reader
 from oddwatch.video.stills import files_of
 
@@ -46,7 +46,7 @@ class Closed:
     """Why the source could not be read to its end."""
 
 
-Record = Opened | Still | list[Observation] | Unread | Closed
+Record = Opened | Still | list[Observation] | Unread | Idle | Closed
 """A list of observations stands for stills that were described elsewhere."""
 
 
@@ -74,7 +74,7 @@ class Feed:
             with Reader(path, self.fps, longest_side=max(size), track=source.track) as reader:
                 probe = reader.probe()
                 yield Opened(source, probe)
-                for item in reader.read(take, last_frame + 1):
+                for item in reader.read(take, last_frame + 1, quick=self.quick):
                     yield (
                         Still(item.number, item.time, item.size, item.grey(*size))
                         if isinstance(item, Frame)

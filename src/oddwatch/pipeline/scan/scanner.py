@@ -22,7 +22,7 @@ from oddwatch.runs.judging import judge, needs_judging
 from oddwatch.runs.linking import relink
 from oddwatch.store import checkpoints
 from oddwatch.store.camera import CameraStore
-from oddwatch.video.frame import Unread
+from oddwatch.video.frame import Idle, Unread
 
 CHECKPOINT_FOOTAGE = 300.0  # seconds; also when the footage so far is first judged
 _CHECKPOINT_WAIT = 10.0  # seconds of the user's time
@@ -91,6 +91,10 @@ class Scanner:
                 self._hand_over()
                 # Only after a frame: reading goes on from the frame after, and repeats what lay between.
                 self._save_if_due()
+            return
+        if isinstance(record, Idle):
+            self._source.skipped += record.end - record.start
+            self._source.longest_skip = max(self._source.longest_skip, record.end - record.start)
             return
         self._catch_up()
         match record:
