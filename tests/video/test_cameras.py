@@ -85,6 +85,8 @@ def recorded(pattern, cameras, apart=0):
         ("{}_00_%Y%m%d%H%M%S.mp4", ["Drive", "Porch"], None),
         ("NVR_{}_%Y%m%d%H%M%S.mp4", ["00", "01"], ["NVR-00", "NVR-01"]),
         ("%Y_%m%d_%H%M%S_{n:03}{}.MP4", ["F", "R"], None),
+        ("%Y%m%d%H%M%S_{n:06}{}.MP4", ["F", "R"], None),
+        ("{}_%Y%m%d%H%M%S.mp4", ["A", "B"], None),
         ("DCIM/%Y%m%d_%H%M%S_N{}.mp4", ["F", "R"], None),
         ("{}_{n:04}.mp4", ["front", "rear"], None),
         ("{}_{n:04}.mp4", ["CH1", "CH2"], None),
@@ -99,6 +101,18 @@ def test_cameras_are_found_by_folder_and_name(tree, pattern, cameras, names, apa
     assert sizes(root, archive=True) == dict.fromkeys(names, 3)
     with pytest.raises(OddwatchError, match=f"2 cameras .{names[0]}.*, {names[1]}.*oddwatch batch"):
         find_camera([root])
+
+
+def test_an_id_in_each_name_does_not_hide_the_cameras(tree):
+    files = recorded("{}-%Y%m%d%H%M%S", {"porch": ROAD, "yard": YARD}, apart=400)
+    ids = ["xkqfwz", "p3vn8q", "mm41zt", "hqwrty", "z9z9zk", "0ruvwx"]
+    root = tree({f"{name}-{id}.mp4": seed for (name, seed), id in zip(files.items(), ids, strict=True)})
+    assert sizes(root) == {"porch": 3, "yard": 3}
+
+
+def test_a_card_s_folders_are_not_cameras_but_others_like_them_are(tree):
+    root = tree({"DCIM/100MEDIA/1.mp4": ROAD, "DCIM/101MEDIA/1.mp4": ROAD, "101_DOOR/1.mp4": ROAD})
+    assert sizes(root, archive=True) == {"101_DOOR": 1, "in": 2}
 
 
 def test_channels_are_told_apart_even_in_the_dark_and_when_named_one_by_one(tree):

@@ -18,9 +18,11 @@ _KIND_LETTER = re.compile(r"(?<=[\d_])[NEPMT](?=[FRI]$)|\[[A-Z]\]")
 # Why or how something was recorded, as opposed to by which camera.
 _KINDS = re.compile(
     r"[amp]|no|ev|pa|ro|(md|sd)?alarm|events?|evt|normal|parking|motion|manual|continuous|timer|lock(ed)?"
-    r"|emergency|sos|(saved|sentry|recent)clips|dst|copy|dcim|dav|jpg",
+    r"|emergency|sos|(saved|sentry|recent)clips|dst|copy|dcim|media|dav|jpg",
     re.IGNORECASE,
 )
+_ID = re.compile(r"(?<![^\W_])(?!\d+[A-Z]{0,2}(?![^\W_]))[^\W_]{5,}")  # but not 000123F, where F is front
+_MANY_FILES = 6
 _MOST_CHANNELS = 64
 
 
@@ -29,6 +31,8 @@ class Label:
     key: tuple[str, ...]
     """Sources with the same key are one camera. Others may be."""
     name: str
+    kind: str
+    """The words that were taken for a kind of recording, which may have to serve as the name."""
     channel: tuple[str, ...]
     """The part of the key that says outright which camera it is, such as ch2 or rear."""
 
@@ -49,7 +53,7 @@ def labels_of(paths: list[list[str]], times: list[float | None], exact: list[boo
         times: When each began, in seconds.
         exact: Whether that time is from its name.
     """
-    tokens = [_tokens(parts) for parts in paths]
+    tokens = [_tokens(parts) for parts in _without_ids(paths, times)]
     fields = [[t for t in each if t.is_number] for each in tokens]
     patterns = defaultdict(list)
     for index, each in enumerate(tokens):
@@ -67,6 +71,22 @@ def labels_of(paths: list[list[str]], times: list[float | None], exact: list[boo
 
 def has_words(folder: str) -> bool:
     return any(not token.is_number for token in _tokens([folder]))
+
+
+def _without_ids(paths: list[list[str]], times: list[float | None]) -> list[list[str]]:
+    """A word after the time that only one of many files has, with no other begun then, is an id or a note."""
+    tails = [parts[-1].partition(TIME_MARK)[2] for parts in paths]
+    words = Counter(word for tail in tails for word in _ID.findall(tail))
+    if len(paths) < _MANY_FILES or not words:
+        return paths
+    begun = Counter(None if time is None else round(time) for time in times)
+    cleaned = []
+    for parts, tail, time in zip(paths, tails, times, strict=True):
+        if time is not None and sum(begun[round(time) + offset] for offset in (-1, 0, 1)) == 1:
+            kept = _ID.sub(lambda word: word[0] * (words[word[0]] > 1), tail)
+            parts = [*parts[:-1], parts[-1].removesuffix(tail) + kept]
+        cleaned.append(parts)
+    return cleaned
 
 
 def _tokens(parts: list[str]) -> list[_Token]:
@@ -107,6 +127,6 @@ def _label(tokens: list[_Token], telling: set[int]) -> Label:
     kept = [token for token in tokens if not token.is_number or next(positions) in telling]
     named = [token for token in kept if not _is_kind(token)]
     key = tuple(dict.fromkeys(token.text.lower() for token in named))
-    words = {token.text.lower(): token.text for token in named or kept}
+    words = {token.text.lower(): token.text for token in named}
     channel = tuple(sorted({token.text.lower() for token in named if token.is_channel}))
-    return Label(key, "-".join(words.values()), channel)
+    return Label(key, "-".join(words.values()), "-".join(t.text for t in kept if _is_kind(t)), channel)

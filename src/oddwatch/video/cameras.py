@@ -28,7 +28,8 @@ __all__ = ["Camera", "Found", "Skipped", "Source", "find_camera", "find_cameras"
 
 _VIEWS_COMPARED = 5  # files of each set, spread over it so that some are by day
 _TOGETHER = 2  # seconds within which the channels of one recorder start their files
-_CARD_FOLDER = re.compile(r"DCIM|\d{3}[A-Z_][A-Z\d_]{4}|dav|jpg")
+_CARD_FOLDER = re.compile(r"DCIM|dav|jpg")
+_NUMBERED_CARD_FOLDER = re.compile(r"\d{3}\w{5}")  # in DCIM
 _MOST_NAMED = 8
 
 
@@ -99,7 +100,8 @@ def find_cameras(
     for folder, paths in folders.items():
         groups = _merged(_groups(paths, footage), loose=archive and not folder)
         for group in groups:
-            words = [folder, group.label.name if len(groups) > 1 or not folder else ""]
+            label = group.label
+            words = [folder, label.name or label.kind] if len(groups) > 1 else [folder or label.name]
             members = set(group.sources)
             sources = in_order_of_time([source for source in paths if source in members])
             camera = Camera("-".join(filter(None, words)) or root.name or "camera", sources)
@@ -144,7 +146,10 @@ def _camera_folder(path: Path, parts: list[str]) -> tuple[str, list[str]]:
     folders = [*parts[:-1], path.name if parts and TIME_MARK not in parts[-1] else TIME_MARK]
     for depth, folder in enumerate(folders if path.is_dir() and parts else parts[:-1]):
         below_date |= TIME_MARK in folder
-        if not _CARD_FOLDER.fullmatch(folder) and (not below_date or has_words(folder)):
+        card = _CARD_FOLDER.fullmatch(folder) or (
+            "DCIM" in path.absolute().parts and _NUMBERED_CARD_FOLDER.fullmatch(folder)
+        )
+        if not card and (not below_date or has_words(folder)):
             name = folder.replace(TIME_MARK, "").strip("-_. ") if TIME_MARK in folder else folder
             return name, parts[:depth] + parts[depth + 1 :]
     return "", parts

@@ -5,7 +5,6 @@ are read together with all others of the same pattern.
 """
 
 import functools
-import itertools
 import os
 import re
 from collections import defaultdict
@@ -79,7 +78,7 @@ class _Reading(NamedTime):
     doubtful: bool = False
     """Plain numbers could look like this by chance."""
     unit: int = 0
-    """For a clock without separators, which could be a counter: the seconds in its last digit."""
+    """For a clock that looks like a counter, with no separators or hours: the seconds in its last digit."""
     habit: str | None = None
     """The order that goes with the way in which it is written."""
 
@@ -179,6 +178,7 @@ def _from_folders_and_name(name: str, folders: _Folders) -> _Reading | None:
             return None
         starts = {order: datetime.combine(on, at) for order, on in day.days.items()}
         reading = _Reading([_without(name, *found.span())], None, time_from, starts)
+        reading.unit = int(found[0].isdigit() and bool(found[2]))
     elif folders.only_date and (clock := _CLOCK_TO_THE_MINUTE.fullmatch(name)) and _clock(clock):
         reading = _reading(TIME_MARK, day, clock, time_from)
     else:
@@ -242,7 +242,7 @@ def _whole_short_date(folder: str) -> _Date | None:
 
 
 def _dates(text: str, patterns: list[re.Pattern[str]]) -> Iterator[_Date]:
-    for match in itertools.chain.from_iterable(pattern.finditer(text) for pattern in patterns):
+    for match in (match for pattern in patterns for match in _overlapping(pattern, text)):
         found = match.groupdict()
         year = int(found["year"]) + 2000 * (len(found["year"]) == 2)
         if "a" in found:
@@ -257,6 +257,14 @@ def _dates(text: str, patterns: list[re.Pattern[str]]) -> Iterator[_Date]:
                     days[order] = on
         if days:
             yield _Date(days, match)
+
+
+def _overlapping(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """A match that is no date must not use up the digits of one that is."""
+    match = pattern.search(text)
+    while match:
+        yield match
+        match = pattern.search(text, match.start() + 1)
 
 
 def _find_clock(text: str) -> re.Match[str] | None:
@@ -289,7 +297,7 @@ def _reading(rest: str, day: _Date, clock: re.Match[str], time_from: str) -> _Re
     at = _clock(clock)
     assert at is not None
     starts = {order: datetime.combine(on, at) for order, on in day.days.items()}
-    unit = clock[0].isdigit() * (1 if "second" in clock.groupdict() else 60)
+    unit = (clock[0].isdigit() and not at.hour) * (1 if "second" in clock.groupdict() else 60)
     dotted = day.match and day.match.groupdict().get("sep") == "."
     habit = "month" if clock["half"] else "day" if dotted else None
     return _Reading([rest], None, time_from, starts, unit=unit, habit=habit)
@@ -327,10 +335,9 @@ def _date_order(dated: list[_Reading]) -> tuple[str, bool]:
 
 def _is_counter(dated: list[_Reading]) -> bool:
     """As in 20240501_000001 and 20240501_000002."""
-    starts = [next(iter(reading.starts.values())) for reading in dated]
-    if any(not reading.unit or start.hour for reading, start in zip(dated, starts, strict=True)):
+    if not all(reading.unit for reading in dated):
         return False
-    known = {(reading.parts[-1], start) for reading, start in zip(dated, starts, strict=True)}
+    known = {(reading.parts[-1], next(iter(reading.starts.values()))) for reading in dated}
     return dated[0].unit > 1 or any((rest, start + timedelta(seconds=1)) in known for rest, start in known)
 
 
