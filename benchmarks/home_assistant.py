@@ -2,7 +2,7 @@
 
 Home Assistant needs an environment of its own, with the Python that it asks for:
 
-    uv venv --python 3.14 ~/hass && uv pip install --python ~/hass homeassistant paho-mqtt
+    uv venv --python 3.14 ~/hass && uv pip install --python ~/hass homeassistant paho-mqtt aiohasupervisor
     python benchmarks/home_assistant.py ~/hass/bin/python
 """
 
@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
+import psutil
 from support import ROOT
 
 sys.path.append(str(ROOT))
@@ -44,6 +45,7 @@ class HomeAssistant(AbstractContextManager):
             text=True,
             env=os.environ | {"SETUP_PORT": str(http["server_port"])},
         )
+        self.pid = self._process.pid
 
     def ask(self, call: list[str] | None = None) -> dict[str, list]:
         print(json.dumps(call), file=self._process.stdin, flush=True)
@@ -76,6 +78,7 @@ def checks(python: str, folder: Path) -> Iterator[str]:
 
         with HomeAssistant(python, folder / "hass", broker) as home:
             home.shows(quiet | {LABEL: "unknown", PICTURE: "unknown"})
+            assert {c.laddr.ip for c in psutil.Process(home.pid).net_connections()} == {"127.0.0.1"}
             yield "six entities appear, under the prefix küche"
 
             camera.clip = runner

@@ -2,7 +2,6 @@
 
 import io
 import threading
-import time
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -13,6 +12,7 @@ from support.servers import Certificates, HttpServer, RtspServer, until
 
 from oddwatch.addresses import resolve
 from oddwatch.tls import TlsSettings
+from oddwatch.video.streams import opening
 from oddwatch.video.streams.opening import StreamOpener
 from oddwatch.video.streams.reader import Reader
 
@@ -29,7 +29,7 @@ def reading(url, **tls):
 
 
 def outcome(url, **tls):
-    """ "read", or why not."""
+    """The word "read", or why not."""
     with reading(url, **tls) as (reader, _):
         return until(
             lambda: "read" if reader.packets else "404" not in (reader.problem or "404") and reader.problem
@@ -43,7 +43,7 @@ def segments():
         options = {"preset": "ultrafast", "x264-params": f"keyint={FPS * SEGMENT}:scenecut=0"}
         stream = output.add_stream("libx264", FPS, options=options)
         stream.width, stream.height = 160, 90
-        for pixels, _ in stage([], (160, 90)).film(4 * SEGMENT, FPS):
+        for pixels, _ in stage([], (160, 90)).film(3 * SEGMENT, FPS):
             output.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         output.mux(stream.encode())
     with av.open(io.BytesIO(whole.getvalue())) as container:
@@ -62,39 +62,41 @@ class Playlist(HttpServer):
     """Lists the first `count` segments, at any path that does not end in .ts."""
 
     def __init__(self, segments, tls=None):
-        self.count, self.broken, self.segments_at = 2, False, ""
+        self.count, self.segments_at = 2, ""
 
         def answer(request):
             listed = "".join(f"#EXTINF:{SEGMENT},\n{self.segments_at}{n}.ts\n" for n in range(self.count))
             body = f"#EXTM3U\n#EXT-X-TARGETDURATION:{SEGMENT}\n#EXT-X-MEDIA-SEQUENCE:0\n{listed}".encode()
             if request.path.endswith(".ts"):
                 body = segments[int(request.path[-4])]
-            elif self.broken:
-                self.broken = False
-                return request.send_error(503)
             request.send_response(200)
             request.send_header("Content-Type", "application/vnd.apple.mpegurl")
             request.send_header("Content-Length", str(len(body)))
             request.end_headers()
-            return request.wfile.write(body)
+            request.wfile.write(body)
 
         super().__init__(answer, tls)
 
 
-def test_long_segments_need_no_new_connection_and_a_new_one_repeats_nothing(segments):
+def test_long_segments_need_no_new_connection(segments):
     whole = FPS * SEGMENT - 2  # the parser holds a frame or two until the next segment
-    with Playlist(segments) as server, reading(f"http://127.0.0.1:{server.port}/live") as (reader, buffer):
+    with Playlist(segments) as server, reading(f"http://127.0.0.1:{server.port}/live") as (reader, packets):
         until(lambda: reader.packets >= whole)
         server.count = 3
         until(lambda: reader.packets >= 2 * whole)
         assert (reader.connections, reader.problem) == (1, None)
-        assert buffer[-1].due > time.monotonic()
-        server.broken = True
-        until(lambda: reader.connections == 2)
-        server.count = 4
-        until(lambda: reader.packets >= 3 * whole and time.monotonic() - reader.heard > 1)
-    assert len(buffer) <= 3 * FPS * SEGMENT
-    assert all(first.time < second.time for first, second in pairwise(buffer))
+    assert packets[whole - 1].due - packets[0].due > SEGMENT - 1
+    assert {round(second.time - first.time, 3) for first, second in pairwise(packets)} == {1 / FPS}
+
+
+def test_a_playlist_that_has_stalled_is_not_read_twice(segments, monkeypatch):
+    monkeypatch.setattr(opening, "_SEGMENTED_SILENCE", 1)
+    with Playlist(segments) as server, reading(f"http://127.0.0.1:{server.port}/a.m3u8") as (reader, packets):
+        until(lambda: reader.connections >= 3)
+        assert sum(packet.key for packet in packets) == 1
+        assert "no picture" in reader.problem
+        server.count = 3
+        until(lambda: sum(packet.key for packet in packets) == 2)
 
 
 def test_a_camera_is_verified_unless_its_settings_say_otherwise(tmp_path, laps):

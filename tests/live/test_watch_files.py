@@ -35,6 +35,7 @@ def test_a_file_plays_at_its_own_pace_with_the_default_port_taken(tmp_path, out)
     start, end = watch.lines()
     assert (start["type"], end["type"], start["id"]) == ("start", "end", end["id"])
     assert LAP + ENTRY <= end["start"] < end["end"] <= LAP + ENTRY + 4
+    assert start["link"] == f"{watch.url}/#camera=camera&event={start['id']}"
     assert end["first_frame"] == round(end["start"] * 10)
     assert (out / end["snapshot"]).read_bytes().startswith(b"\xff\xd8")
     with av.open(out / end["clip"]) as clip:

@@ -31,9 +31,7 @@ def watch(
     sensitivity: options.Sensitivity = None,
     mask: options.Mask = None,
     freeze: options.Freeze = None,
-    objects: Annotated[
-        bool | None, typer.Option("--objects", help="Say what each subject is: person, car, animal, bag.")
-    ] = None,
+    objects: options.Objects = None,
     learn_from: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="Old recordings of this camera, to learn from if it is new."),

@@ -31,6 +31,8 @@ class Shared:
     router: Router
     lines: Lines
     faults: Faults
+    page: str | None
+    """The address that links start with."""
 
 
 @dataclass
@@ -121,7 +123,7 @@ class Announcer:
         return message
 
     def _message(self, kind: str, notice: Notice) -> Message:
-        camera, page = self.store.name, self.shared.config.web.url
+        camera, page = self.store.name, self.shared.page
         link = page and f"{page}/#camera={camera}&event={notice.record.event.id}"
         about = {"urgent": notice.urgent, "withheld": notice.withheld, "link": link}
         return {"type": kind, "camera": camera, **notice.record.to_json(brief=True), **about}

@@ -39,13 +39,13 @@ class LiveCamera:
         self.name, self.store = store.name, store
         self._config, self._shared, self._labeller = shared.config.cameras[self.name], shared, labeller
         self.settings: Settings = self._config.detector_settings()
-        with shared.faults.caught(f"{self.name}: storing its settings"):
-            self.settings = store.choices.configure(self.settings)
+        self._analysis: Analysis | None = None
+        self._configured = False
+        self._configure()
         self._stopping, self._clips = threading.Event(), clips
         self._input = self._make_input()
         self.announcer = Announcer(store, shared)
         self.recorder = Recorder(self.announcer, self._input.footage, clips)
-        self._analysis: Analysis | None = None
         self._fault: str | None = None
         self._studying = False
         self._thread = threading.Thread(target=self._run, name=f"{self.name} analysis", daemon=True)
@@ -111,6 +111,18 @@ class LiveCamera:
         self.settings = self.store.choices.settings()
         if self._analysis:
             self._analysis.stale.set()
+
+    def catch_up(self) -> None:
+        """Write what the disk did not take before."""
+        self.announcer.catch_up()
+        if not self._configured:
+            self._configure()
+
+    def _configure(self) -> None:
+        with self._shared.faults.caught(f"{self.name}: storing its settings"):
+            self.store.choices.configure(self._config.detector_settings())
+            self._configured = True
+            self.refresh()
 
     def _state(self) -> tuple[State, str | None]:
         analysis = self._analysis

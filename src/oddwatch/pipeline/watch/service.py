@@ -32,6 +32,7 @@ from oddwatch.store.folders import LIVE_STORES, open_live_store
 _TIDY_EVERY = 60.0  # seconds
 _TIDY_REPLAY_EVERY = 6 * 3600.0  # seconds of recordings
 _RETRY_EVERY = 5.0  # seconds between attempts to write what the disk did not take
+_BUSY_WAIT = 1000  # milliseconds
 _LEAST_FREE = 1_000_000  # bytes
 _DEGRADED_ALERT_EVERY = 86400.0  # seconds
 
@@ -43,9 +44,16 @@ class WatchService:
         config: Checked, as `load_config` gives it.
         out: The data folder.
         object_detector: In place of the built-in one, for the cameras that have `objects` set.
+        page: The page's address, for links, where `web.url` does not give it.
     """
 
-    def __init__(self, config: WatchConfig, out: Path, object_detector: ObjectDetector | None = None) -> None:
+    def __init__(
+        self,
+        config: WatchConfig,
+        out: Path,
+        object_detector: ObjectDetector | None = None,
+        page: str | None = None,
+    ) -> None:
         self.config, self.folder = config, out
         self._files, self._faults, self._closing = DataFolder(out), Faults(), ExitStack()
         self._labeller = self._make_labeller(object_detector)
@@ -54,6 +62,8 @@ class WatchService:
         former = {path.stem for path in (out / LIVE_STORES).glob("*.sqlite")} - configured.keys()
         self.stores = configured | {name: open_live_store(out, name) for name in sorted(former)}
         """Also of cameras that are no longer configured, whose events stay until they expire."""
+        for store in configured.values():  # no alert waits long for another process that holds a store
+            store.run(f"PRAGMA busy_timeout = {_BUSY_WAIT}")
         self._state = StateFile(out / "alerts.sqlite")
         self.arming = Arming(config.schedules(), self._state)
         self.retention = Retention(config.retention, self.stores, self._files, self._state)
@@ -61,7 +71,9 @@ class WatchService:
         adopt_waiting_alerts(out, self.outbox, self._state)
         ids = EventIds(out / "last-event-id", max(store.events.last_id() for store in self.stores.values()))
         router = Router(config.alerts, self.outbox)
-        self._shared = Shared(config, self._files, ids, self.arming, router, Lines(), self._faults)
+        self._shared = Shared(
+            config, self._files, ids, self.arming, router, Lines(), self._faults, config.web.url or page
+        )
         self._clips = ClipExporter()
         self.cameras = {
             name: LiveCamera(store, self._shared, self._clips, self._labeller if camera.objects else None)
@@ -122,7 +134,8 @@ class WatchService:
             self._retried_at = now
             self._catch_up()
 
-    def stop(self) -> None:
+    def stop(self, patience: float) -> None:
+        """Finish clips and save models, and give working targets `patience` seconds for their alerts."""
         for camera in self.cameras.values():
             camera.stop()
         for camera in self.cameras.values():
@@ -133,7 +146,7 @@ class WatchService:
         for monitor in self._monitors:
             monitor.mention_drops(every=0)
         self._shared.lines.close()
-        self.outbox.close()
+        self.outbox.close(patience)
         self._closing.close()
 
     def _make_labeller(self, detector: ObjectDetector | None) -> LiveLabeller | None:
@@ -146,7 +159,7 @@ class WatchService:
     def _catch_up(self) -> None:
         self._state.write({})
         for camera in self.cameras.values():
-            camera.announcer.catch_up()
+            camera.catch_up()
         problems = self._disk_problems()
         if problems and time.monotonic() - self._degraded_at >= _DEGRADED_ALERT_EVERY:
             self._degraded_at = time.monotonic()

@@ -1,5 +1,7 @@
 """A whole watch: from what the user typed to the last clip."""
 
+import ipaddress
+import platform
 import sys
 import time
 from collections.abc import Callable
@@ -26,6 +28,8 @@ from oddwatch.store.lock import locked
 from oddwatch.video.cameras import find_camera
 from oddwatch.video.reading import probe
 from oddwatch.video.streams.opening import is_file
+
+_PATIENCE_WHEN_STOPPED, _PATIENCE_AT_THE_END = 3.0, 60.0  # seconds for working targets to take their alerts
 
 
 def load_config(source: str, camera_options: dict[str, Any], web_options: dict[str, Any]) -> WatchConfig:
@@ -78,6 +82,13 @@ def _duration(path: Path, enough: float) -> float:
     return seconds
 
 
+def _page_address(host: str, port: int) -> str:
+    """The best guess at where people open the page."""
+    if ipaddress.ip_address(host).is_unspecified:
+        host = platform.node()
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
 def watch(config: WatchConfig, out: Path, should_stop: Callable[[], bool]) -> bool:
     """Watch until told to stop, or until every camera is a file or folder that has ended.
 
@@ -93,7 +104,7 @@ def watch(config: WatchConfig, out: Path, should_stop: Callable[[], bool]) -> bo
     with locked(out), listen(config.web) as socket:
         for camera in {camera.method: camera for camera in config.cameras.values()}.values():
             load_kernels(camera)
-        service = WatchService(config, out)
+        service = WatchService(config, out, page=_page_address(*socket.getsockname()[:2]))
         cameras = service.cameras.values()
         with serving(service, socket):
             service.start()
@@ -101,6 +112,6 @@ def watch(config: WatchConfig, out: Path, should_stop: Callable[[], bool]) -> bo
                 service.tend()
                 time.sleep(0.1)
             whole = not any(camera.failed for camera in cameras)
-            service.stop()
+            service.stop(_PATIENCE_WHEN_STOPPED if should_stop() else _PATIENCE_AT_THE_END)
     log.info("stopped")
     return whole

@@ -1,6 +1,7 @@
 """Opens a camera's address: a network stream, a webcam or a file."""
 
 import errno
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -34,6 +35,7 @@ class StreamOpener:
         self.segmented = not self.is_file and urlsplit(address).path.lower().endswith((".m3u8", ".m3u"))
         """Whether it is HLS. Some addresses show that only when they are opened."""
         self._address, self._tls = address, tls or TlsSettings()
+        self._unsure = scheme_of(address) == "https" and not self.segmented
 
     @property
     def patience(self) -> float:
@@ -44,6 +46,8 @@ class StreamOpener:
         """The caller closes the container. An error's text may hold the address: see `logs.cause`."""
         if self.is_file:
             return open_video(Path(self._address))
+        if self._unsure:
+            self._look_for_playlist()
         container = self._connect()
         if container.format.name == "hls" and not self.segmented:
             container.close()
@@ -53,6 +57,12 @@ class StreamOpener:
             container.close()
             raise OddwatchError("it holds no video that can be decoded")
         return container, container.streams.video[0]
+
+    def _look_for_playlist(self) -> None:
+        """FFmpeg cannot be left to find this out, since it would go on to fetch the segments itself."""
+        with suppress(OddwatchError):  # an answer all the same, perhaps to a login that only FFmpeg knows
+            self.segmented = bool(PlaylistFetcher(self._tls, _SILENCE).locate(self._address))
+        self._unsure = False
 
     def _connect(self) -> av.container.InputContainer:
         scheme = scheme_of(self._address)
@@ -77,10 +87,6 @@ class StreamOpener:
             if scheme in _TLS_PORTS and error.errno == errno.EIO:
                 address = urlsplit(self._address)
                 self._tls.shake_hands(str(address.hostname), address.port or _TLS_PORTS[scheme], _SILENCE)
-            if scheme == "https" and isinstance(error, av.InvalidDataError):  # perhaps it was the segments
-                self.segmented = bool(PlaylistFetcher(self._tls, _SILENCE).locate(self._address))
-                if self.segmented:
-                    return self._connect()
             raise
 
     def _open(
