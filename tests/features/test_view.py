@@ -174,6 +174,19 @@ def test_a_pan_along_straight_lines_is_followed():
     assert max(abs(offset(state)[0] - pan(time)[0]) for time, state in states.items()) < 0.015
 
 
+@pytest.mark.parametrize("turn", [np.flipud, np.flip, lambda picture: np.roll(picture, HEIGHT // 2, axis=0)])
+def test_scenes_that_share_only_long_lines_are_two_views(turn):
+    stage = Stage(walkers(20), (4 * WIDTH, 4 * HEIGHT))
+
+    def picture_at(time):
+        grey = cv2.cvtColor(stage.draw(time), cv2.COLOR_RGB2GRAY)
+        small = cv2.resize(grey, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+        return turn(small) if time >= 15 else small
+
+    states, _ = track(picture_at, 20)
+    assert (views(states), len(alarms(states))) == ([0, 1], 1)
+
+
 def test_views_are_bounded_and_the_home_view_stays():
     states, tracker = track(lambda t: look(2 * ((t - 12) // 3) if 15 <= t < 90 else 0), 92)
     assert views(states) == [*range(26), 0]

@@ -14,8 +14,7 @@ IDENTITY = np.eye(2, 3, dtype=np.float32)
 
 _BLOCK = 8  # pixels
 _NOISE_FLOOR = 6.0  # of Sobel's gradient: a slope of three quarters of a grey level a pixel
-_TEXTURED = 0.04  # mean squared length of the field in a block
-_STRAIGHT = 0.75  # a block whose edges are this parallel matches wherever it slides along them
+_TEXTURED = 0.02  # mean squared length of the field in a block
 _ALIKE = 0.5  # correlation of a block
 
 
@@ -37,7 +36,10 @@ def orientation_field(thumbnail: np.ndarray) -> np.ndarray:
     energy = xx + yy
     # Relative to the picture's own contrast, so that a dim scene has the field of a bright one.
     energy += np.float32(max(_NOISE_FLOOR, 0.5 * cv2.mean(cv2.sqrt(energy))[0]) ** 2)
-    return cv2.merge([(xx - yy) / energy, 2 * across * down / energy])
+    field = cv2.merge([(xx - yy) / energy, 2 * across * down / energy])
+    # Long level and upright lines go, since a kerb or a horizon fits in any view along it.
+    field -= cv2.blur(field, (_BLOCK + 1, 1))
+    return field - cv2.blur(field, (1, _BLOCK + 1))
 
 
 def steadied(field: np.ndarray, drift: np.ndarray, unseen: np.ndarray | None = None) -> np.ndarray:
@@ -51,15 +53,12 @@ def steadied(field: np.ndarray, drift: np.ndarray, unseen: np.ndarray | None = N
 
 def compare(reference: np.ndarray, field: np.ndarray) -> Match:
     """Compare aligned fields block by block, so that what hides the scene spoils only its own blocks."""
-    old, new = _block_means(reference), _block_means(field)
-    old_energy, new_energy = _block_dot(reference, reference), _block_dot(field, field)
-    old_spread, new_spread = old_energy - _dot(old, old), new_energy - _dot(new, new)
-    covariance = _block_dot(reference, field) - _dot(old, new)
-    least = 1 - _STRAIGHT**2
-    both = (old_spread > np.maximum(_TEXTURED / 2, least * old_energy)) & (new_spread > _TEXTURED)
-    alike = both & (covariance > 0) & (covariance**2 > _ALIKE**2 * old_spread * new_spread)
+    old, new = _block_dot(reference, reference), _block_dot(field, field)
+    covariance = _block_dot(reference, field)
+    both = (old > _TEXTURED / 2) & (new > _TEXTURED)
+    alike = both & (covariance > _ALIKE * np.sqrt(old * new))
     count = int(np.count_nonzero(both))
-    correlation = float(covariance.sum()) / max(float(old_spread.sum() * new_spread.sum()), 1e-6) ** 0.5
+    correlation = float(covariance.sum()) / max(float(old.sum() * new.sum()), 1e-6) ** 0.5
     return Match(correlation, count / both.size, int(np.count_nonzero(alike)) / max(count, 1))
 
 
@@ -80,9 +79,9 @@ def refined(reference: np.ndarray, field: np.ndarray, drift: np.ndarray, reach: 
 
 
 def _spectrum(field: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """The field's two channels are one complex number. Its local mean goes, since any scene has such."""
+    """The field's two channels are one complex number."""
     padded = np.zeros((*size, 2), np.float32)
-    padded[: field.shape[0], : field.shape[1]] = field - cv2.blur(field, (_BLOCK + 1, _BLOCK + 1))
+    padded[: field.shape[0], : field.shape[1]] = field
     return cv2.dft(padded)
 
 
@@ -101,7 +100,3 @@ def _block_means(field: np.ndarray) -> np.ndarray:
 def _block_dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     means = _block_means(first * second)
     return means[..., 0] + means[..., 1]
-
-
-def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return first[..., 0] * second[..., 0] + first[..., 1] * second[..., 1]

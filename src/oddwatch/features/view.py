@@ -22,19 +22,20 @@ _BIG_CHANGE = 8.0  # mean grey levels since the last check that call for one at 
 _REFERENCE_MEMORY = 120  # checks
 _REACH = 0.3  # picture heights that are searched
 _FARTHEST = 0.35  # picture heights of drift beyond which it is another view
-_PRECISION = 0.25  # thumbnail pixels; smaller corrections are noise
+_PRECISION = 0.33  # thumbnail pixels; smaller corrections are noise
 _LEAP = 1.5  # thumbnail pixels; a larger correction needs better evidence
 
-# Unrelated scenes reach an agreement of 0.09 and a correlation of 0.08 in place, and 0.17 and 0.22 at the
+# Unrelated scenes reach an agreement of 0.02 and a correlation of 0.05 in place, and 0.06 and 0.11 at the
 # best alignment that a search finds.
-_IN_PLACE = 0.12  # either figure
+_IN_PLACE = 0.09  # either figure
 _IN_OTHER_LIGHT = 0.05  # correlation, between day and night
 _OTHER_LIGHT = 1.5  # ratio of brightness
 _CLEARLY = 1.3  # times better that a distant alignment must be, since a fence fits at every post
 _UNMOVED = 0.12  # agreement in place that outweighs a better match elsewhere
-_SEARCHED = 0.27  # both figures
+_AMONG_MANY = 0.15  # correlation with a view other than the current one
+_SEARCHED = 0.22  # both figures
 _LEAST_DETAIL = 0.15  # share of blocks, below which a mismatch proves nothing
-_SELF_SIMILAR = 0.4  # agreement of successive pictures
+_SELF_SIMILAR = 0.3  # agreement of successive pictures
 
 _RESTING = 0.1  # picture heights a second
 _NEW_AFTER = 2.0  # seconds at rest in an unknown view, or covered; a day/night switch is quicker
@@ -184,7 +185,7 @@ class ViewTracker:
         """Register the picture, and return whether the camera is moving between views."""
         timers, view, shape = self._timers, self._views[0], thumbnail.shape
         field, brightness = orientation_field(thumbnail), cv2.mean(thumbnail)[0]
-        fit = _locate(view, field, brightness, self._drift)
+        fit = _locate(view, field, brightness, self._drift, still=motion is IDENTITY)
         leapt = _distance(fit.drift, self._drift, shape) > _LEAP and _distance(fit.drift, IDENTITY, shape) > 0
         too_far = _distance(fit.drift, IDENTITY, shape) > _FARTHEST * len(thumbnail)
 
@@ -202,7 +203,8 @@ class ViewTracker:
         alike = compare(orientation_field(self._checked), steadied(field, motion)).agreement >= _SELF_SIMILAR
         slow = _distance(motion, IDENTITY, shape) <= max(_RESTING * len(thumbnail) * seconds, _PRECISION)
         others = self._views[1:] if (alike and slow) or leapt or not follows else []
-        fits = [fit, *(_locate(other, field, brightness, IDENTITY) for other in others)]
+        fits = [_locate(other, field, brightness, IDENTITY) for other in others]
+        fits = [fit, *(f for f in fits if f.match.correlation >= _AMONG_MANY)]
         near = [
             f for f in fits if f.found and _distance(f.drift, IDENTITY, shape) <= _FARTHEST * len(thumbnail)
         ]
@@ -212,6 +214,10 @@ class ViewTracker:
                 self._arrive(best.view)
             self._stay(best, thumbnail, field)
             return follows and best.view is view and leapt
+
+        if alike and motion is not IDENTITY and not too_far and not timers.lost:
+            timers.steady = 0.0
+            return False  # a carried camera soon sees things from another side, but its motion is known
 
         was_lost, timers.covered, timers.steady = timers.lost > 0, 0.0, 0.0
         timers.lost += max(seconds, 1e-3)
@@ -289,7 +295,9 @@ class ViewTracker:
             self._timers.alarm, self._timers.armed = _ALARM, 0.0
 
 
-def _locate(view: _View, field: np.ndarray, brightness: float, expected: np.ndarray) -> _Fit:
+def _locate(
+    view: _View, field: np.ndarray, brightness: float, expected: np.ndarray, still: bool = True
+) -> _Fit:
     """The best alignment of a picture with a view, starting from the `expected` drift."""
     reference, shape = view.reference, field.shape
 
@@ -315,15 +323,17 @@ def _locate(view: _View, field: np.ndarray, brightness: float, expected: np.ndar
 
     best = search(expected)
     # Someone large who moves is a good match too, but the rest of the picture stays in place.
-    if _distance(best.drift, IDENTITY, shape) > 2 * _LEAP:
-        # Lines that run along the shift match halfway too, and so prove nothing.
-        unmoved, halfway = fit(IDENTITY), fit((IDENTITY + best.drift) / 2)
-        if unmoved.found and unmoved.match.agreement >= _UNMOVED + 2 * halfway.match.agreement:
+    if still and best.drift is not expected and _distance(best.drift, IDENTITY, shape) > 2 * _LEAP:
+        # A fence or a kerb matches in both places, so the blocks that stayed must be others.
+        unmoved = fit(IDENTITY)
+        if unmoved.found and _UNMOVED <= unmoved.match.agreement <= 1.1 - best.match.agreement:
             return unmoved
     if expected is not IDENTITY:
         # The measured motion gathers errors in scale and angle, which a search does not correct.
         afresh = search(IDENTITY)
-        needed = 0.98 if _distance(afresh.drift, best.drift, shape) <= _LEAP else _CLEARLY
+        near = _distance(afresh.drift, best.drift, shape) <= _LEAP
+        # Interpolation smooths, which flatters any drift a little.
+        needed = _CLEARLY if not near else 0.8 if still and afresh.drift is IDENTITY else 0.98
         if afresh.found and afresh.match.correlation >= needed * best.match.correlation:
             return afresh
     return best
