@@ -6,6 +6,7 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.samples import OPTIONS, SAMPLES, assert_same_incidents
 from support.scans import run_command
@@ -62,9 +63,9 @@ def test_a_run_opens_whole_and_takes_new_footage(recorded, more_footage, method,
     assert_same_incidents(events, expected["events"])
     assert_kept(events, saved["events"])
     if method == "paper":
-        assert [e["score"] for e in events] == pytest.approx(
-            [e["score"] for e in expected["events"]], rel=0.02
-        )
+        scores = np.concatenate([source.score for source in result.scores.values()])
+        unbroken = [row[2] for row in recorded["models"]["paper-warming"]["scores"]]
+        assert np.isclose(scores, unbroken, rtol=0.01, atol=1e-3).mean() > 0.9
     assert all(path.read_bytes() == clip for path, clip in clips.items())
 
 

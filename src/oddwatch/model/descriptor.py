@@ -93,6 +93,9 @@ def plain_values(descriptor: np.ndarray) -> dict[str, float]:
     named = dict(zip(VALUES, descriptor.tolist(), strict=False))
     for name in ("speed", "height", "width", "stay", "age"):
         named[name] = float(np.exp(named[name]))
-    named["speed"] = max(named["speed"] - _SLOW * max(named["height"], named["width"]), 0)
+    size = max(named["height"], named["width"])
+    if np.isnan(size):  # as in a converted model; a walker goes about his own height in a second
+        size = named["speed"] / (1 + _SLOW)
+    named["speed"] = max(named["speed"] - _SLOW * size, 0)
     named["stay"], named["age"] = max(named["stay"] - _BRIEF_STAY, 0), max(named["age"] - _BRIEF_VISIT, 0)
     return named

@@ -14,7 +14,7 @@ _USUAL = 0.7  # the greatest oddness of a visit that may be shown as usual
 
 def summarise(baseline: Baseline) -> Learned:
     dictionary = baseline.behaviour.dictionary
-    atoms = [plain_values(np.nan_to_num(atom)) for atom in dictionary.atoms.T]
+    atoms = [plain_values(atom) for atom in dictionary.atoms.T]
     x, y = (np.array([atom[name] for atom in atoms]) for name in ("x", "y"))
     rows = np.clip(y * ROWS, 0, ROWS - 1).astype(int)
     cells = rows * COLUMNS + np.clip(x / baseline.aspect * COLUMNS, 0, COLUMNS - 1).astype(int)
