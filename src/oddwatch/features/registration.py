@@ -38,7 +38,7 @@ def orientation_field(thumbnail: np.ndarray) -> np.ndarray:
     energy += np.float32(max(_NOISE_FLOOR, 0.5 * cv2.mean(cv2.sqrt(energy))[0]) ** 2)
     field = cv2.merge([(xx - yy) / energy, 2 * across * down / energy])
     # Long level and upright lines go, since a kerb or a horizon fits in any view along it.
-    field -= cv2.blur(field, (_BLOCK + 1, 1))
+    field = field - cv2.blur(field, (_BLOCK + 1, 1))
     return field - cv2.blur(field, (1, _BLOCK + 1))
 
 
