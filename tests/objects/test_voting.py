@@ -79,3 +79,33 @@ def test_the_budget_goes_to_the_oddest_and_to_a_sample_from_all_over_the_footage
     assert len(chosen) == 40
     assert set(range(71, 101)) <= set(chosen)
     assert {subject // 250 for subject in usual} >= {0, 1, 2, 3}
+
+
+def test_someone_who_stands_by_does_not_make_a_fallen_person_upright():
+    def sees_only_the_bystander(crop):
+        return [found for found in ColourDetector()(crop) if found.box[3] > found.box[2]]
+
+    assert (
+        Looker(sees_only_the_bystander).is_lying(picture(("person", (120, 60, 24, 60))), LYING) is not False
+    )
+
+
+def test_a_moving_arm_is_not_someone_lying():
+    arm = (102, 70, 20, 7)
+
+    assert Looker(ColourDetector()).is_lying(picture(("person", STANDING)), arm, stature=70) is False
+
+
+def test_a_walker_is_named_in_a_box_that_a_shadow_has_widened():
+    found = Looker(ColourDetector()).identify(picture(("person", STANDING)), (100, 50, 130, 100))
+
+    assert (found.name, found.box) == ("person", pytest.approx(STANDING, abs=2))
+
+
+@pytest.mark.parametrize(
+    ("kind", "side", "name"), [("cow", 40, "animal"), ("cow", 150, "cow"), ("cat", 40, "cat")]
+)
+def test_a_small_outline_is_not_taken_for_a_cow(kind, side, name):
+    looker = Looker(lambda _: [FoundObject(kind, 0.99, (64, 64, 128, 128))])
+
+    assert looker.identify(picture(size=(640, 480)), (200, 200, side, side)).name == name

@@ -8,14 +8,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
-
 from oddwatch.errors import OddwatchError
 from oddwatch.events import rules
 from oddwatch.events.results import Box, Event, Label, Update
 from oddwatch.objects import budget
 from oddwatch.objects.interface import ObjectDetector
-from oddwatch.objects.looks import Looker, Picture, has_moved, is_whole, may_be_lying
+from oddwatch.objects.looks import Looker, Picture, has_moved, is_whole, may_be_lying, size_of
 from oddwatch.objects.voting import MOST_LOOKS, Ballot
 
 if TYPE_CHECKING:
@@ -108,7 +106,7 @@ class LiveLabeller:
             ballot = request.subject.ballot
             try:
                 if request.at_posture:
-                    ballot.lying = self._looker.is_lying(request.picture, request.box)
+                    ballot.lying = self._looker.is_lying(request.picture, request.box, ballot.stature)
                 else:
                     ballot.add(self._looker.identify(request.picture, request.box, ballot.looks))
                 self.problem = None
@@ -157,7 +155,7 @@ class CameraLabeller:
             The subjects whose labels are new or have changed.
         """
         now, in_view, settings = detector.seconds_seen, detector.in_view(), detector.settings
-        size = (picture.shape[1], picture.shape[0]) if isinstance(picture, np.ndarray) else picture.size
+        size = size_of(picture)
         passed, self._clock = max(now - self._clock, 0) if self._clock is not None else 0, now
         self._units = min(self._units + passed * budget.PER_SECOND * settings.objects_budget, budget.AT_FIRST)
         odd = {found.subject for result in update.moments for found in result.detections}

@@ -89,18 +89,17 @@ def label_subjects(
 
 
 def _read_results(results: Iterable[FrameResult]) -> tuple[dict[int, float], dict[int, _Look], int]:
-    """Each subject's highest score, when it seemed most surely fallen, and the number of stretches."""
+    """Each subject's highest score, its flattest moment in a fall, and the number of stretches."""
     oddness: dict[int, float] = {}
     falls: dict[int, _Look] = {}
-    fall_scores: dict[int, float] = {}
     stretches = 0
     for result in results:
         stretches += not result.follows
         for found in result.detections:
             oddness[found.subject] = max(oddness.get(found.subject, 0), found.score)
-            if found.cue == "fallen" and found.score >= fall_scores.get(found.subject, 0):
-                fall_scores[found.subject] = found.score
-                falls[found.subject] = _Look(result.source, result.time, found.box, found.subject, True)
+            if found.cue == "fallen":
+                look = _Look(result.source, result.time, found.box, found.subject, at_posture=True)
+                falls[found.subject] = max(look, falls.get(found.subject, look), key=_flatness)
     return oddness, falls, stretches
 
 
@@ -126,6 +125,9 @@ def _plan(subject: Subject, readable: Container[str], fall: _Look | None) -> lis
     # One point for each place, or ten minutes on the ground would outvote the walk there.
     places: list[_Look] = []
     clear = [look for look, size in points if is_whole(look.box, size)] or [look for look, _ in points]
+    # A box far smaller than the others holds a part of the subject, or shows it far away.
+    large = sorted(max(look.box[2:]) for look in clear)[len(clear) * 3 // 4]
+    clear = [look for look in clear if max(look.box[2:]) >= 0.6 * large]
     for look in clear:
         if not places or has_moved(look.box, places[-1].box):
             places.append(look)
@@ -144,8 +146,12 @@ def _flattest_rest(points: list[_Look]) -> _Look | None:
             since = point
         elif point.time - since.time >= _STILL and may_be_lying(point.box):
             rests.append(point)
-    rest = max(rests, key=lambda point: point.box[2] / max(point.box[3], 1), default=None)
+    rest = max(rests, key=_flatness, default=None)
     return rest and _Look(rest.source, rest.time, rest.box, rest.subject, at_posture=True)
+
+
+def _flatness(look: _Look) -> float:
+    return look.box[2] / max(look.box[3], 1)
 
 
 class _Labeller:
@@ -182,9 +188,10 @@ class _Labeller:
                 if last[1]:
                     ballot.add(self._looker.identify(last[1], look.box, ballot.looks))
         for look in postures:
-            label = ballots[look.subject].label()
+            ballot = ballots[look.subject]
+            label = ballot.label()
             if label and label.name == "person" and (frame := self._frame(look)):
-                ballots[look.subject].lying = self._looker.is_lying(frame, look.box)
+                ballot.lying = self._looker.is_lying(frame, look.box, ballot.stature)
         return [(subject, ballot.label()) for subject, ballot in ballots.items() if ballot.looks]
 
     def _frame(self, look: _Look) -> Frame | None:

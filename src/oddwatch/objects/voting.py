@@ -28,6 +28,11 @@ class Ballot:
         self._votes += [found] if found else []
 
     @property
+    def stature(self) -> float:
+        """The longer side of the largest thing found, in pixels."""
+        return max((max(vote.box[2:]) for vote in self._votes), default=0)
+
+    @property
     def settled(self) -> bool:
         """Whether more looks are not worth their cost."""
         if self.looks >= MOST_LOOKS:
