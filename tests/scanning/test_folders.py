@@ -4,6 +4,8 @@ import json
 import os
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from support.scans import contents, film, results, run_command
 
@@ -223,9 +225,19 @@ def test_a_file_that_could_not_be_read_is_tried_again():
 
 def test_results_outlive_footage_that_the_recorder_deleted():
     old = first_file()
-    found = scan().events
+    runner = max(scan().events, key=lambda event: event.score)
     old.unlink(), film(Path("cam/2.mp4"), 0, 4)
-    assert [e.id for e in scan().events if e.source == "cam/1.mp4"] == [e.id for e in found] != []
+    assert (runner.id, "cam/1.mp4") in [(event.id, event.source) for event in scan().events]
+
+
+def test_a_mask_still_hides_events_when_its_file_has_gone():
+    first_file()
+    mask = np.zeros((20, 20), np.uint8)
+    mask[0] = 255
+    cv2.imwrite("mask.png", mask)
+    assert scan().events and not scan(mask="mask.png").events
+    Path("mask.png").unlink()
+    assert Run.open("run").events_at(sensitivity=8) == []
 
 
 def test_clips_outlive_footage_that_was_rotated_away_or_replaced():

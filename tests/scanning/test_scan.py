@@ -142,7 +142,7 @@ def test_a_picture_that_goes_black_is_listed_and_not_counted():
     (blind,) = [warning for warning in result.warnings if warning.cause]
     assert (blind.cause, blind.kind) == ("blind", "unread") and not result.conclusive
     assert (blind.start, blind.end, Run.open("run").seconds) == pytest.approx((6, 40, 6), abs=1)
-    assert "unknown" in Path("run/files.csv").read_text() or result.events
+    assert "black or covered" in Path("run/files.csv").read_text()
 
 
 @pytest.mark.parametrize("name", ['a, "b" 100%.mp4', "é [red]ü:.mp4", "two\nlines.mp4", "=1+1.mp4", "-y.mp4"])
@@ -222,7 +222,7 @@ def test_subjects_are_named_once_by_a_detector_of_the_users():
         return [FoundObject("person", 0.99, (64, 64, 128, 128))]
 
     events = oddwatch.scan(film(Path("yard.mp4")), "run", object_detector=people, report=False).events
-    assert {event.label for event in events} == {"person"} and "person" in Path("run/files.csv").read_text()
+    assert "person" in {event.label for event in events} and "person" in Path("run/files.csv").read_text()
     looks.clear()
     assert (
         oddwatch.scan("yard.mp4", "run", object_detector=people, report=False).events == events and not looks

@@ -10,6 +10,7 @@ from oddwatch.events.results import Event, Scale
 from oddwatch.settings import Settings
 from oddwatch.store.camera import CameraStore
 from oddwatch.store.records import StoredEvent
+from oddwatch.store.state_file import state_from_bytes
 
 
 def relink(store: CameraStore) -> None:
@@ -37,10 +38,12 @@ def check_threshold(store: CameraStore, threshold: float | None, scale: Scale | 
 def _found(store: CameraStore, settings: Settings, count: int | None) -> list[Event]:
     check_threshold(store, settings.threshold, store.scale)
     lessons = store.lessons + [Lesson.from_event(stored.event) for stored in store.events.select("usual")]
+    mask = store.get("mask")  # as it was when scanned, since its file may have gone
+    mask = mask and state_from_bytes(mask, store.path)["mask"]
     found: list[tuple[float, Event]] = []
     for scale, results in store.history.results():
         threshold = settings.threshold or scale.threshold(settings.sensitivity)
-        events = link_events(results, scale, threshold, settings.zones, lessons)
+        events = link_events(results, scale, threshold, settings.zones, lessons, mask)
         found += [((event.score - scale.level) / scale.step, event) for event in events]
     strongest = sorted(sorted(range(len(found)), key=lambda index: -found[index][0])[:count])
     sources = {source.source: source for source in store.sources.all()}

@@ -76,7 +76,7 @@ def _cameras(root: Path, out: Path, settings: ScanSettings) -> tuple[list[Camera
     found = find_cameras([root], out, settings.fps, archive=True)
     cameras, results = list(found.cameras), out.resolve()
     folders = {source.path.parent.resolve() for camera in cameras for source in camera.sources}
-    if any(results.is_relative_to(folder) for folder in folders - {root.resolve()}):
+    if root.is_dir() and any(results.is_relative_to(folder) for folder in folders - {root.resolve()}):
         raise OddwatchError(f"{out}: lies inside a camera's folder; choose another --out")
     names = {camera.name for camera in cameras}
     if out.is_dir() and not settings.overwrite:

@@ -29,6 +29,7 @@ def first_detector(sources: list[RunSource], settings: ScanSettings, extensions:
         wanted = settings.for_detector().model_copy(update={k: getattr(detector.settings, k) for k in unsaid})
         detector = load_model(settings.model, wanted, cues=extensions.cues, extractors=extensions.extractors)
         check_shape(detector, first.size, settings.model)
+        detector.view = detector.view or first.size
         learned = detector.learned()
         for patch in filter(None, chain(*learned.usual, *learned.atom_patches)):
             patch.source = ""  # today's file may have the name of the one that it came from
@@ -37,7 +38,7 @@ def first_detector(sources: list[RunSource], settings: ScanSettings, extensions:
         if settings.method == "paper" and not settings.warmup:
             wanted = wanted.model_copy(update={"warmup": warmup_for(chain([first], readable))})
         detector = Detector(wanted, cues=extensions.cues, extractors=extensions.extractors)
-    detector.view = detector.view or first.size
+        detector.view = first.size
     return detector
 
 

@@ -22,6 +22,7 @@ from oddwatch.store import checkpoints
 from oddwatch.store.camera import CameraStore
 from oddwatch.store.checkpoints import Extensions
 from oddwatch.store.folders import is_run
+from oddwatch.store.state_file import state_to_bytes
 from oddwatch.video.cameras import Camera
 from oddwatch.video.finding import Skipped
 
@@ -55,7 +56,7 @@ def planned(
     output.check_free(folder)
     sources = [describe(source) for source in camera.sources]
     request = output.describe_request(inputs, settings, extensions)
-    WatchedArea(settings.zones, settings.mask)
+    mask = WatchedArea(settings.zones, settings.mask).mask
     if settings.save_model:
         models.check_destination(settings.save_model)
     first = None
@@ -76,6 +77,7 @@ def planned(
                 _begin(store, first, sources, settings)
             waiting = _still_to_read(store, sources, settings)
             store.put("request", request)
+            store.put("mask", None if mask is None else state_to_bytes({"mask": mask}))
             store.put("extensions", extensions.names() or None)
             store.put("skipped", [asdict(_warning(item)) for item in skipped])
             notes += _configure(store, settings, first)
