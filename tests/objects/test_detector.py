@@ -11,21 +11,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import cv2
 import numpy as np
 import pytest
-from matplotlib import cbook
+from support.named_scenes import portrait
 
 from oddwatch.errors import OddwatchError
 from oddwatch.objects import fetch_weights, load_detector, weights
 from oddwatch.objects.looks import Looker
 
-PORTRAIT = cv2.imread(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False), cv2.IMREAD_COLOR_RGB)
-
 
 def scene(box, size=(640, 480)):
     x, y, width, height = box
     pixels = np.full((size[1], size[0], 3), 120, np.uint8)
-    pixels[y : y + height, x : x + width] = cv2.resize(
-        PORTRAIT, (width, height), interpolation=cv2.INTER_AREA
-    )
+    pixels[y : y + height, x : x + width] = portrait(width, height)
     return pixels
 
 

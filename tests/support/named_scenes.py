@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from matplotlib import cbook
 
 from oddwatch.events.results import Part, Subject, TrackPoint
 from oddwatch.objects import FoundObject
@@ -28,6 +29,12 @@ def picture(*things, size=SIZE):
     for name, (x, y, width, height) in things:
         pixels[y : y + height, x : x + width] = COLOURS.get(name, (250, 250, 250))
     return pixels
+
+
+def portrait(width, height):
+    """A real person, for the real detector: Matplotlib's sample photograph."""
+    pixels = cv2.imread(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False), cv2.IMREAD_COLOR_RGB)
+    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
 
 
 def walk(seconds):
