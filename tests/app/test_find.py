@@ -33,6 +33,13 @@ def test_who_passed_through_here(porch):
     assert find(porch, area=(0, 0, 0.1, 0.1)) == []
 
 
+def test_on_the_ground_it_takes_feet_and_on_a_wall_those_who_reach_it():
+    in_front, by_wall, reflection = (0.4, 0.36, 0.1, 0.55), (0.4, 0.2, 0.1, 0.4), (0.44, 0.1, 0.02, 0.04)
+    boxes, starts = np.array([in_front, by_wall, reflection]), np.arange(3)
+    assert pass_through(boxes, starts, (0.35, 0.5, 0.2, 0.15)).tolist() == [False, True, False]
+    assert pass_through(boxes, starts, (0.35, 0.05, 0.2, 0.33)).tolist() == [False, True, True]
+
+
 def test_a_subject_passes_between_two_points_of_its_track_but_not_between_two_tracks():
     boxes, area = np.array([(0.1, 0.4, 0.05, 0.2), (0.8, 0.4, 0.05, 0.2)]), (0.45, 0.4, 0.05, 0.2)
     assert pass_through(boxes, np.array([0]), area).tolist() == [True]

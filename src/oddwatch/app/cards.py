@@ -62,8 +62,8 @@ class Cards:
         store, first, source = self._store, match.parts[0], self._store.sources.get(match.source_id)
         assert source
         what = (
-            {"visit": match.visit}
-            if match.visit
+            {"event": match.event, "visit": match.visit}
+            if match.visit or match.event
             else {"source": source.id, "start": match.start, "end": match.end}
         )
         details = self._footage(match.parts, match.peak_time, None, None)

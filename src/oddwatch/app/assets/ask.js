@@ -6,7 +6,7 @@ import { library } from "./library.js";
 import { boxMark, pointOn, scene } from "./scene.js";
 
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const HELP = "Drag a box closely round the place or thing. By keyboard: arrows move it, with Shift they resize it.";
+const HELP = "Drag a box round the ground where they would stand, or closely round the thing. By keyboard: arrows move it, with Shift they resize it.";
 const SMALLEST = 0.01; // of the picture; less is a click
 
 function boxDrawer(url, size, area, onChange) {

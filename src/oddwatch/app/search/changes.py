@@ -74,9 +74,10 @@ def _explain(store: CameraStore, question: Question, before: Row, after: Row) ->
         event = next((known.event.id for known in store.events.select(events, visit)), None)
         if not any(hit.event == event if event else hit.visit == visit for hit in wanted):
             return None
-        return replace(
-            matches.visit(visit, near), **changed, event=event, reason="it changed during this visit"
-        )
+        match = matches.visit(visit, near)
+        if event:  # the subject may be the thing itself, and its event starts with whoever moved it
+            match = replace(matches.event(event), source_id=match.source_id, peak_time=match.peak_time)
+        return replace(match, **changed, reason="it changed during this visit")
     if question.label or question.reason or question.zone:
         return None
     time, frame = after["time"], after["frame"]

@@ -1,6 +1,8 @@
 """Finds the visits and events of one camera that answer a question. A hit holds only ids, so it is cheap."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -64,22 +66,30 @@ def visit_orders(store: CameraStore, question: Question) -> dict[int, float]:
     """By id, when each visit that meets the question's place, time and label began."""
     where, values = _conditions(store, question)
     if area := question.area:
-        where.append("x1 > ? AND y1 > ? AND x0 < ? AND y0 < ?")
-        values += [area[0], area[1], area[0] + area[2], area[1] + area[3]]
-    placed = area or question.zone
-    columns = f"id, {_ORDER}" + (", track" if placed else "")
-    rows = store.run(f"SELECT {columns} FROM subjects WHERE {' AND '.join(where)}", *values)
-    if rows and placed:
-        tracks = [row[2] for row in rows]
-        with store.parsing():
-            boxes = np.frombuffer(b"".join(tracks), "<f4").reshape(-1, len(TRACK_COLUMNS))[:, 1:5]
-        starts = np.cumsum([0, *map(len, tracks[:-1])]) // (4 * len(TRACK_COLUMNS))
-        chosen = paths.pass_through(boxes, starts, area) if area else np.ones(len(rows), bool)
-        if question.zone:
-            zones = [zone for zone in store.choices.settings().zones if zone.name == question.zone]
-            chosen &= np.any([paths.enter(boxes, starts, zone.polygon) for zone in zones], axis=0)
-        rows = [rows[index] for index in np.flatnonzero(chosen)]
+        # All who came near are looked at, whatever the other conditions: they tell where the ground is.
+        near = "x1 >= ? AND y1 >= ? AND x0 <= ? AND y0 <= ?", *area[:2], area[0] + area[2], area[1] + area[3]
+        where.append("id IN (SELECT value FROM json_each(?))")
+        values.append(_ids_by_track(store, partial(paths.pass_through, area=area), *near))
+    if question.zone:
+        polygons = [zone.polygon for zone in store.choices.settings().zones if zone.name == question.zone]
+        entered = _ids_by_track(store, partial(paths.enter, polygons=polygons), " AND ".join(where), *values)
+        where, values = ["id IN (SELECT value FROM json_each(?))"], [entered]
+    rows = store.run(f"SELECT id, {_ORDER} FROM subjects WHERE {' AND '.join(where)}", *values)
     return {row[0]: row[1] for row in reversed(rows)}  # so that a visit's first part has the last word
+
+
+def _ids_by_track(
+    store: CameraStore, test: Callable[[np.ndarray, np.ndarray], np.ndarray], where: str, *values: object
+) -> str:
+    """As JSON, the subjects that meet an SQL condition and whose tracks pass a test from `paths`."""
+    rows = store.run(f"SELECT id, track FROM subjects WHERE {where}", *values)
+    if not rows:
+        return "[]"
+    tracks = [row[1] for row in rows]
+    with store.parsing():
+        boxes = np.frombuffer(b"".join(tracks), "<f4").reshape(-1, len(TRACK_COLUMNS))[:, 1:5]
+    starts = np.cumsum([0, *map(len, tracks[:-1])]) // (4 * len(TRACK_COLUMNS))
+    return json.dumps([rows[index][0] for index in np.flatnonzero(test(boxes, starts))])
 
 
 def _events(store: CameraStore, question: Question) -> list[tuple[int, float]]:
@@ -94,7 +104,7 @@ def _events(store: CameraStore, question: Question) -> list[tuple[int, float]]:
         ids = [
             known.event.id
             for known in store.events.select(f"shown AND {' AND '.join(where)}", *values)
-            if paths.pass_through(paths.event_boxes(known.event), np.zeros(1, int), question.area)[0]
+            if paths.covers(known.event, question.area)
         ]
         where, values = ["id IN (SELECT value FROM json_each(?))"], [json.dumps(ids)]
     source = "SELECT max(id) FROM sources WHERE source = json_extract(event, '$.parts[0].source')"

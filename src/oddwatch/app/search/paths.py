@@ -5,7 +5,10 @@ import numpy as np
 from oddwatch.app.search.question import Area
 from oddwatch.events.results import Event
 
-_ENOUGH = 0.5  # of the subject's box or of the area, whichever is less, that must lie in the other
+_ENOUGH = 0.5  # of an event's box or of the area, whichever is less, that must lie in the other
+_FEET = 0.06  # of a subject's size, by which its feet may be outside the area
+_LEGS = 0.22  # the same for a subject of which all the rest is inside
+_SMALL = 0.5  # of the usual height of those who cover the area
 _PATH_POINTS = 8
 
 
@@ -22,32 +25,64 @@ def overlap(boxes: np.ndarray, area: Area) -> np.ndarray:
 
 
 def pass_through(boxes: np.ndarray, starts: np.ndarray, area: Area) -> np.ndarray:
-    """Whether each track is ever in the area, at one of its points or on the way to the next.
+    """Whether each track was ever at the area, at one of its points or on the way to the next.
+
+    On the ground it takes a subject's feet, since those who pass in front cover a place without being
+    there. An area in which nobody has stood, such as a window, takes those who reached well into it.
 
     Args:
-        boxes: All the tracks, end to end.
+        boxes: All the tracks that come near, end to end.
         starts: The first row of each track.
         area: Where to look.
     """
     step = np.diff(boxes, axis=0, append=boxes[-1:])
     step[starts[1:] - 1] = 0
-    # Each box is moved along its step to where it comes nearest to the middle of the area.
-    away = np.add(area[:2], np.divide(area[2:], 2), dtype=boxes.dtype) - boxes[:, :2] - boxes[:, 2:] / 2
-    move = step[:, :2] + step[:, 2:] / 2
+    stood = np.logical_or.reduceat(_stands_in(_nearest(boxes, step, area, (0.5, 1)), area), starts)
+    reach = np.maximum.reduceat(overlap(_nearest(boxes, step, area, (0.5, 0.5)), area), starts)
+    if not reach.any():
+        return stood
+    # A reflection in that window, or a bird on its sill, does not make it ground.
+    heights = np.maximum.reduceat(boxes[:, 3], starts)
+    full_size = (reach > 0) & (heights >= _SMALL * np.median(heights[reach > 0]))
+    if (stood & full_size).any():
+        return stood
+    return stood | (reach >= reach[full_size].max() / 3)
+
+
+def covers(event: Event, area: Area) -> bool:
+    """For the thing that was left or taken, and for an event whose box holds a crowd or part of someone."""
+    thing = event.cue in ("left", "taken")
+    boxes = np.array([event.box]) / (event.parts[0].size * 2) if thing else event_boxes(event)
+    return bool((overlap(boxes, area) >= _ENOUGH).any())
+
+
+def _nearest(boxes: np.ndarray, step: np.ndarray, area: Area, anchor: tuple[float, float]) -> np.ndarray:
+    """Each box, moved along its step until its `anchor` is nearest to the middle of the area."""
+    at, size = np.array(anchor, boxes.dtype), np.array(area[2:], boxes.dtype)
+    away = (np.array(area[:2], boxes.dtype) + size / 2 - boxes[:, :2] - at * boxes[:, 2:]) / size
+    move = (step[:, :2] + at * step[:, 2:]) / size
     share = np.einsum("ij,ij->i", away, move) / np.einsum("ij,ij->i", move, move).clip(1e-9)
-    return np.logical_or.reduceat(overlap(boxes + share.clip(0, 1)[:, None] * step, area) >= _ENOUGH, starts)
+    return boxes + share.clip(0, 1)[:, None] * step
 
 
-def enter(boxes: np.ndarray, starts: np.ndarray, polygon: list[tuple[float, float]]) -> np.ndarray:
-    """Whether the middle of each track's box is ever inside the polygon, as for the zones of an event."""
+def _stands_in(boxes: np.ndarray, area: Area) -> np.ndarray:
+    x, y, w, h = boxes.T
+    below = (y + h - area[1] - area[3]) / h.clip(1e-9)
+    within = np.abs(x + w / 2 - area[0] - area[2] / 2) <= area[2] / 2 + _FEET * w
+    return within & (y + h >= area[1]) & (below <= np.where(y >= area[1] - _FEET * h, _LEGS, _FEET))
+
+
+def enter(boxes: np.ndarray, starts: np.ndarray, polygons: list[list[tuple[float, float]]]) -> np.ndarray:
+    """Whether the middle or the feet of each track are ever inside a polygon, as for the zones of an event."""
     import cv2  # it is slow to load, and most questions do without
 
     side = 512
-    drawn = cv2.fillPoly(
-        np.zeros((side, side), np.uint8), [np.rint(np.multiply(polygon, side - 1)).astype(np.int32)], (1,)
-    )
-    x, y = np.rint((boxes[:, :2] + boxes[:, 2:] / 2).clip(0, 1) * (side - 1)).astype(int).T
-    return np.logical_or.reduceat(drawn[y, x] > 0, starts)
+    drawn = np.zeros((side, side), np.uint8)
+    for polygon in polygons:
+        cv2.fillPoly(drawn, [np.rint(np.multiply(polygon, side - 1)).astype(np.int32)], (1,))
+    points = np.stack([boxes[:, :2] + boxes[:, 2:] * (0.5, down) for down in (0.5, 1)])
+    x, y = np.rint(points.clip(0, 1) * (side - 1)).astype(int).T
+    return np.logical_or.reduceat(drawn[y, x].any(axis=1), starts)
 
 
 def path_vector(event: Event) -> np.ndarray:
