@@ -88,6 +88,15 @@ def test_the_caption_gives_the_source_and_the_time(video, tmp_path, start, when)
     assert likeness("yard.mp4", when) > max(0.95, likeness("yard.mp4", when.replace(":03", ":04")))
 
 
+def test_a_caption_in_chinese_is_not_question_marks():
+    def drawn(text):
+        canvas = Canvas(SIZE, captioned=True)
+        canvas.caption(text, "")
+        return canvas.pixels.tobytes()
+
+    assert len({drawn(text) for text in ("前门", "后院", "입구", "??")}) == 4
+
+
 def test_an_event_across_two_files_is_one_clip(tmp_path):
     videos = [film(tmp_path / f"{number}.mp4", 8, 8 * number) for number in range(SECONDS // 8)]
     run = write_run(tmp_path / "run", videos, [ON_LAWN])

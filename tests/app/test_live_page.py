@@ -59,7 +59,6 @@ def test_a_new_event_costs_one_request_and_a_hidden_tab_catches_up_over_a_restar
         lists = [asked for asked in tab.requested if "api/cards?" in asked or "api/events?" in asked]
         assert 1 <= len(lists) <= 3  # its start, its end and its clip may each be noticed
         tab.evaluate("Object.defineProperty(document, 'hidden', { value: true, configurable: true })")
-    station.stop()
     again = make_station(station.folder, web={"token": None})
     announce(again, "gate")
     again.stores["yard"].events.delete(1)

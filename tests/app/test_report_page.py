@@ -21,6 +21,7 @@ from oddwatch.settings import Settings, Zone
 # ruff: noqa: F811
 
 LAWN = Zone(name="lawn", polygon=[(0, 0.75), (1, 0.75), (1, 1), (0, 1)])
+PATH = Zone(name="path", polygon=[(0, 0.4), (1, 0.4), (1, 0.75), (0, 0.75)])
 FAST, PLACE, DIRECTION = (
     "Moving faster than usual here",
     "Movement where there is usually none",
@@ -32,7 +33,9 @@ FAST, PLACE, DIRECTION = (
 def report(filmed, tmp_path_factory):
     """A report that was zipped, and unpacked somewhere else."""
     folder = tmp_path_factory.mktemp("report")
-    build_report(write_run(folder / "run", [filmed], zones=[LAWN], start_time=datetime(2024, 5, 1, 18, 30)))
+    build_report(
+        write_run(folder / "run", [filmed], zones=[LAWN, PATH], start_time=datetime(2024, 5, 1, 18, 30))
+    )
     shutil.unpack_archive(
         shutil.make_archive(folder / "run", "zip", folder / "run"), folder / "moved #1 100%"
     )
@@ -207,7 +210,7 @@ def test_a_drawn_zone_gives_settings_that_load(page):
     tap_corners(page, [(0.1, 0.2), (0.6, 0.2)])
     for key in ("Shift+ArrowDown", "Shift+ArrowDown", "Space", "Enter"):
         page.press(".canvas", key)
-    lawn, gate = Settings(**tomllib.loads(page.locator("dialog textarea").input_value())).zones
+    lawn, _, gate = Settings(**tomllib.loads(page.locator("dialog textarea").input_value())).zones
     assert (lawn, gate.name, gate.mode) == (LAWN, 'the "jk" gate\\', "ignore")
     assert sum(gate.polygon, ()) == pytest.approx((0.1, 0.2, 0.6, 0.2, 0.6, 0.4), abs=0.01)
 

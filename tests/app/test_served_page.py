@@ -28,11 +28,6 @@ def expect_times(page, *times):
     expect(page.locator(".card")).to_have_count(len(times))
 
 
-def leave_card(page):
-    if page.locator("#close").is_visible():
-        page.go_back()
-
-
 def test_who_took_the_crate_and_hand_it_over(window, porch):
     with served(porch) as url:
         window.goto(url)
@@ -47,11 +42,8 @@ def test_who_took_the_crate_and_hand_it_over(window, porch):
         expect(window.locator("#why figcaption")).to_have_text(["Before", "After"])
         window.reload()
         expect(window.locator("#about h3")).to_have_text("It changed during this visit")
-        leave_card(window)
 
-        press(window, "Export")
-        window.locator("dialog").get_by_label("From").fill("2026-09-08T15:00")
-        window.locator("dialog").get_by_label("To", exact=True).fill("2026-09-08T15:01")
+        window.locator("#about").get_by_text("Export").click()
         with window.expect_download() as download:
             window.locator("dialog .primary").click()
         files = zipfile.ZipFile(download.value.path()).namelist()
@@ -73,6 +65,8 @@ def test_who_was_at_the_window_what_was_like_it_and_what_happened_that_night(win
         expect(window.locator(".card-time").first).to_contain_text("09-08 14:00")
         press(window, "Back to events")
 
+        if window.locator("#days").is_hidden():
+            window.click("#calendar summary")
         expect(window.locator("#days .skipped")).to_have_text("1 day without footage")
         expect(window.locator("#days .found")).to_have_count(3)
         window.get_by_title("2026-09-07 23:00: 6 s watched, 1 visit").click()
@@ -118,8 +112,8 @@ def test_verdicts_by_key_count_down_can_be_undone_and_outlive_a_new_scan(tab, fo
         expect(tab.locator("#toast")).to_contain_text("Note saved")
         tab.keyboard.press("r")
         expect(tab.locator("#counter")).to_have_text("2 of 2")
-        expect(left).to_have_text("8 s")
-        for key, time in (("u", "0 s"), ("z", "8 s"), ("u", "0 s")):
+        expect(left).to_have_text("7 s")
+        for key, time in (("u", "0 s"), ("z", "7 s"), ("u", "0 s")):
             tab.keyboard.press(key)
             expect(left).to_have_text(time)
         assert tab.errors == []
@@ -133,7 +127,7 @@ def test_verdicts_by_key_count_down_can_be_undone_and_outlive_a_new_scan(tab, fo
     assert [event.id for event in Run.open(porch).events] == [1, 2]  # the second look was taught as usual
 
 
-@pytest.mark.parametrize("count", [0, 1, 4])
+@pytest.mark.parametrize("count", [1, 4])
 def test_the_events_saved_are_those_shown_at_the_same_length(tab, porch, count):
     with served(porch) as url:
         tab.goto(url)

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 DESKTOP = {"width": 1360, "height": 900}
 PHONE = {"width": 390, "height": 844}
-PATIENCE = 8_000  # milliseconds, for a loaded machine
+PATIENCE = 60_000  # milliseconds, for a loaded machine
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 

@@ -12,6 +12,7 @@ from oddwatch.app.links import Links
 from oddwatch.app.review.names import DIGEST, TABLE, position
 from oddwatch.app.review.pictures import ranked_atoms
 from oddwatch.app.review.settings import ReviewSettings
+from oddwatch.errors import OddwatchError
 from oddwatch.events.reasons import REASONS
 from oddwatch.events.results import Event, Patch
 from oddwatch.runs.coverage import run_warnings
@@ -64,8 +65,7 @@ class Replies:
         self.cameras, self._links, self._folder, self._index = cameras, links, folder, index
 
     def overview(self) -> Json:
-        marker = self._folder / BATCH_MARKER
-        archive = json.loads(marker.read_bytes() or "{}") if marker.is_file() else {}
+        archive = _archive(self._folder / BATCH_MARKER)
         cameras = {name: self._camera(store) for name, store in self.cameras.items()}
         for name, problems in archive.get("problems", {}).items():
             camera = cameras.setdefault(name, _without_footage(name))
@@ -233,6 +233,14 @@ class Replies:
             )
 
         return [{"kind": warning.kind, "text": words(warning)} for warning in warnings]
+
+
+def _archive(marker: Path) -> Json:
+    """A batch's title, and the problems of its cameras."""
+    try:
+        return dict(json.loads(marker.read_bytes() or "{}")) if marker.is_file() else {}
+    except (ValueError, TypeError):
+        raise OddwatchError(f"{marker}: damaged: run the batch again") from None
 
 
 def _without_footage(name: str) -> Json:

@@ -38,5 +38,7 @@ export function showCalendar(section, days, events, { from, to }) {
     ];
   });
   const hours = [0, 3, 6, 9, 12, 15, 18, 21].map((hour) => el("span", { class: "tick" }, String(hour).padStart(2, "0")));
+  const first = !section.children.length;
   put(section, el("span"), hours, rows);
+  if (first) section.scrollTop = section.scrollHeight; // the latest days
 }

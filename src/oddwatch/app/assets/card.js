@@ -6,7 +6,6 @@ import { length, sentence, when } from "./words.js";
 
 export function cardElement(card, onOpen) {
   const flags = {
-    "Going on": card.open,
     Important: card.kept,
     Usual: card.usual,
     Reviewed: card.reviewed,

@@ -1,7 +1,7 @@
 // The calendar, the timeline and what was learned. Each is fetched when it is first needed.
 import { get } from "./api.js";
 import { showCalendar } from "./calendar.js";
-import { byId, changes, put } from "./dom.js";
+import { byId, changes, narrow, put } from "./dom.js";
 import { showLearned } from "./learned.js";
 import { library } from "./library.js";
 import { timeline } from "./timeline.js";
@@ -25,6 +25,7 @@ function feed(path, onArrival) {
 export function charts(onOpen) {
   let [state, plot] = [null, null];
   const [otherCalendar, otherLength] = [changes(), changes()];
+  byId("calendar").open = !narrow.matches;
   const calendarOf = feed("calendar", () => show(state, otherCalendar()));
   const timelineOf = feed("timeline", (data) => {
     plot = data && timeline(byId("timeline"), data, onOpen);

@@ -1,21 +1,24 @@
 // The open card: its player, verdicts and reasons. On a narrow screen it is a sheet over the page.
 import { choose, NO_CARD, NO_QUESTION } from "./address.js";
 import { get, mediaUrl, served } from "./api.js";
-import { button, byId, changes, el, put } from "./dom.js";
-import { openExport } from "./export.js";
+import { button, byId, changes, el, narrow, put } from "./dom.js";
+import { isExportable, openExport } from "./export.js";
 import { keyOf, library } from "./library.js";
 import { player } from "./player.js";
 import { verdictPanel } from "./verdicts.js";
 import { whyPanel } from "./why.js";
 import { length, position, sentence, when } from "./words.js";
 
-export const narrow = matchMedia("(max-width: 899px)");
 const DOUBLE_TAP = 600; // milliseconds for which a new sheet takes no taps
 
 function moreLike(card) {
   const like = card.kind === "event" ? card.id : `v${card.id}`;
   const unfiltered = { label: null, reason: null, zone: null, from: null, to: null };
   choose({ ...NO_CARD, ...NO_QUESTION, ...unfiltered, like, camera: card.camera });
+}
+
+function openEvent({ camera, event }) {
+  choose({ ...NO_CARD, ...NO_QUESTION, camera, event });
 }
 
 const canCompare = (card) => served && ["event", "visit"].includes(card.kind);
@@ -41,7 +44,8 @@ function facts(card, details) {
       "p",
       { class: "row links" },
       canCompare(card) && button("More like this", () => moreLike(card), { class: "link" }),
-      served && card.kind === "event" && button("Export", () => openExport([card], card), { class: "link" }),
+      served && isExportable(card) && button("Export", () => openExport([card], card), { class: "link" }),
+      card.event && button(`Open event ${card.event}`, () => openEvent(card), { class: "link" }),
       download(details?.clip, "Download clip"),
       details?.cuts?.map((href) => download(href, "Original cut")),
       camera.report && el("a", { href: `${camera.report}#event=${card.id}` }, `Open in the report of ${card.camera}`),

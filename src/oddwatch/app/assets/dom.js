@@ -25,6 +25,8 @@ export const button = (text, onclick, attributes) => el("button", { type: "butto
 
 export const byId = (id) => document.getElementById(id);
 
+export const narrow = matchMedia("(max-width: 899px)");
+
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 /** Returns a function that is true when its arguments differ from those of its last call. */

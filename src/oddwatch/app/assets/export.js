@@ -7,6 +7,16 @@ import { library } from "./library.js";
 import { count } from "./words.js";
 
 const MOST_EVENTS = 500;
+const MARGIN = 5; // seconds
+
+/** What is not an event is handed over as its stretch of the footage. */
+export const isExportable = (card) =>
+  card.kind === "event" || Boolean(card.time_of_day && !library.cameras.get(card.camera).live);
+
+function stretchOf({ camera, time_of_day: time, length }) {
+  const at = (seconds) => new Date(Date.parse(`${time.slice(0, 19)}Z`) + seconds * 1000).toISOString().slice(0, 19);
+  return { camera, from: at(-MARGIN), to: at(length + MARGIN) };
+}
 
 /** `listed` are the cards in the list, and `open` the one that is being looked at. */
 export function openExport(listed, open) {
@@ -23,9 +33,10 @@ export function openExport(listed, open) {
   const fits = (cards) => cards.length > 0 && cards.length <= MOST_EVENTS;
   const options = [
     open?.kind === "event" && [`Event ${open.id}`, named([open])],
+    open && open.kind !== "event" && isExportable(open) && ["The footage of the open card", () => stretchOf(open)],
     events.length > 1 && fits(events) && [`The ${count(events.length, "event")} in the list`, named(events)],
     fits(important) && [`The ${count(important.length, "important event")}`, named(important)],
-    library.overview.cameras.some((camera) => camera.period) && ["A range of time", range],
+    library.overview.cameras.some((camera) => camera.period || camera.live) && ["A range of time", range],
   ].filter(Boolean);
   const radios = options.map((_, index) => el("input", { type: "radio", name: "what", checked: !index }));
   from.oninput = to.oninput = () => (radios.at(-1).checked = true);

@@ -50,7 +50,7 @@ export function showFilters(choices, events) {
   const reasons = named(events.map((card) => card.cue), (cue) => sentence(overview.reasons[cue] ?? cue));
   const watched = inView.flatMap((camera) => camera.zones).filter((zone) => zone.mode === "watch");
   const zones = named([...events.flatMap((card) => card.zones ?? []), ...watched.map((zone) => zone.name)]);
-  const dated = inView.some((camera) => camera.period);
+  const dated = inView.some((camera) => camera.period || camera.live);
   const { event, match, of, count, ...filters } = choices;
   if (!differs(filters, labels, reasons, zones, dated, [...cameras.keys()])) return;
 

@@ -28,7 +28,7 @@ function pictures(card, { usual, usual_box: usualBox, before, after }) {
       figure("odd", "After", after, box, size, boxMark(box)),
     ];
   if (!card.picture || !card.cue) return null;
-  const none = usualBox ? "No picture of one is at hand." : "No usual visit has come this way.";
+  const none = usualBox ? "No picture of one is at hand." : "There is no usual visit to compare it with.";
   return [
     figure("odd", "What happened", card.picture, box, size, !card.boxed && boxMark(box)),
     usual

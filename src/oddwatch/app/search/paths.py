@@ -73,7 +73,7 @@ def _stands_in(boxes: np.ndarray, area: Area) -> np.ndarray:
 
 
 def enter(boxes: np.ndarray, starts: np.ndarray, polygons: list[list[tuple[float, float]]]) -> np.ndarray:
-    """Whether the middle or the feet of each track are ever inside a polygon, as for the zones of an event."""
+    """Whether the middle or the feet of each track are ever inside a polygon, as for an event's zones."""
     import cv2  # it is slow to load, and most questions do without
 
     side = 512

@@ -2,8 +2,10 @@
 
 from typing import Annotated
 
+import cv2
+import numpy as np
 from fastapi import APIRouter, HTTPException, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from oddwatch.app.cameras import NotFound
 from oddwatch.app.replies import threshold_of
@@ -11,6 +13,8 @@ from oddwatch.app.review.clips import thumbnail
 from oddwatch.app.web.site import Site
 from oddwatch.errors import OddwatchError
 from oddwatch.settings import StrictModel, Zone
+
+_SMALLEST_ZONE = 1e-5  # of the picture
 
 
 class CameraStatus(BaseModel):
@@ -56,6 +60,15 @@ class CameraChange(StrictModel):
     )
     armed: bool | None = None
     snooze: float | None = Field(default=None, ge=0, le=7 * 86400, description="Seconds; 0 ends a snooze")
+
+    @field_validator("zones")
+    @classmethod
+    def _enclose_something(cls, zones: list[Zone] | None) -> list[Zone] | None:
+        """Watching only a dot or a line would blind the camera."""
+        for zone in zones or ():
+            if cv2.contourArea(cv2.convexHull(np.array(zone.polygon, np.float32))) < _SMALLEST_ZONE:
+                raise ValueError(f"the corners of the zone {zone.name} enclose nothing")
+        return zones
 
 
 def router(site: Site) -> APIRouter:
