@@ -1,15 +1,18 @@
 """`oddwatch demo`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from oddwatch.cli.find import print_matches
 from oddwatch.cli.scan import scan_and_summarise
 from oddwatch.cli.serve import open_in_browser
 from oddwatch.cli.terminal import say
 
 _MARK = ".oddwatch-demo"
+_LAWN = "0.3,0.8,0.4,0.2"
 
 
 def demo(
@@ -18,7 +21,8 @@ def demo(
     ] = Path("oddwatch-demo"),
     show: Annotated[bool, typer.Option("--open/--no-open", help="Open the report in a browser.")] = True,
 ) -> None:
-    """Draw a small scene with a few odd events, scan it and open the report."""
+    """Draw a small scene with a few odd events, scan it, ask it a question and open the report."""
+    from oddwatch.app.search import find
     from oddwatch.atomic import writing
     from oddwatch.demo import scene
     from oddwatch.pipeline.scan.folder import check_free
@@ -40,5 +44,7 @@ def demo(
         with writing(video):
             scene.film(video)
         run = scan_and_summarise([video], ScanSettings(out=out / "run", warmup=scene.WARMUP, overwrite=True))
+    say(f"Who walked on the lawn? oddwatch find {shlex.quote(str(run.folder))} --area {_LAWN}", "bold")
+    print_matches(find(run.folder, area=_LAWN))
     if show:
         open_in_browser((run.folder / REPORT).resolve().as_uri())
