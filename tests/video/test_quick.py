@@ -8,6 +8,7 @@ import pytest
 from support.filming import Form, film
 from support.reading import damaged_copy, fingerprints
 
+from oddwatch.features.observer import Sampler
 from oddwatch.video.reading import Frame, Idle, Reader, Unread
 
 SIZE, SECONDS = (320, 180), 40
@@ -76,6 +77,8 @@ def test_a_visit_is_read_whole_and_the_rest_is_accounted_for(tmp_path, name):
     assert (skipped(idle) >= 16, unread) == (True, [])
     times = {frame.time for frame in frames}
     assert all(f.time in times or any(s.start < f.time < s.end for s in idle) for f in everything)
+    sampled = [read(path, quick, take=Sampler(0.25).take)[0] for quick in (True, False)]
+    assert between(sampled[0], 20, 25.5) == between(sampled[1], 20, 25.5)
     assert all(stretch.start in times and stretch.end in times for stretch in idle)
 
 

@@ -57,5 +57,7 @@ class SkippedGroup:
     key: CodedFrame
     picture: av.VideoFrame | None
     """None if it has been handed on already."""
+    timings: list[Timing]
+    """Of the frames that have not been handed on, in the order shown."""
     end: float
     """The time of the next key frame."""

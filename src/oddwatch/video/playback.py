@@ -80,9 +80,10 @@ class Player:
         for batch in batches:
             if isinstance(batch, SkippedGroup):
                 yield from self._finish()
+                for timing in batch.timings:  # so that later frames are chosen as if none had been skipped
+                    want(timing)
                 assert batch.key.timing
-                picture = batch.picture if batch.picture and want(batch.key.timing) else None
-                yield Decoded(batch.key, batch.key.timing, picture, batch.end)
+                yield Decoded(batch.key, batch.key.timing, batch.picture, batch.end)
                 continue
             for _, coded, timing in sorted((s.timing.number, s, s.timing) for s in batch if s.timing):
                 timing.wanted = want(timing)

@@ -79,7 +79,8 @@ class Reader(OpenSource):
         `take` is asked once about each frame, in order, and some frames ahead of those yielded. To resume,
         give the number after the last frame used and a `take` in the state that it had on accepting it.
 
-        If `quick`, stretches in which nothing seems to happen give only key frames, each followed by `Idle`.
+        If `quick`, stretches in which nothing seems to happen give only their key frames, whatever `take`
+        says of those, each followed by `Idle`.
         """
         track = self._track
         if first_frame:

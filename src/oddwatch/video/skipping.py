@@ -10,12 +10,12 @@ import av
 import numpy as np
 
 from oddwatch.video.activity import PacketSizes, SceneChanges, thumbnail
-from oddwatch.video.coded import Batch, CodedFrame, SkippedGroup
+from oddwatch.video.coded import Batch, CodedFrame, SkippedGroup, Timing
 from oddwatch.video.decoder import Decoder
 from oddwatch.video.track import MOST_BYTES_AHEAD, Track
 
 LONGEST_SKIP = 4.8
-"""Seconds. The detector compares frames up to 5 s apart, and may not take the key frame itself."""
+"""Seconds. The detector compares frames up to 5 s apart, and may not take the next key frame itself."""
 
 _MOST_HELD = 1200  # frames of one group
 
@@ -73,15 +73,15 @@ def skip_idle(
                 and end - start <= LONGEST_SKIP
                 and all(map(_is_plain, [*frames, following.first]))
             )
-        if idle and not after_skip and len(_without_leading(group.batches[0])) < len(group.batches[0]):
-            yield group.batches[0]  # it holds the last frames of the stretch before
-            yield SkippedGroup(group.first, None, end)
-        elif idle and opening:
-            yield SkippedGroup(group.first, opening.picture, end)
+        # In an open group, frames that are stored after the key frame but shown before it rest on the last.
+        batches = [_without_leading(group.batches[0]), *group.batches[1:]] if after_skip else group.batches
+        if not (idle and opening and following):
+            yield from batches
         else:
-            yield from (
-                [_without_leading(group.batches[0]), *group.batches[1:]] if after_skip else group.batches
-            )
+            played = int(batches[0] != _without_leading(batches[0]))  # they end the stretch before
+            yield from batches[:played]
+            timings = _timings([*batches[played:], following.batches[0]], before=end)
+            yield SkippedGroup(group.first, None if played else opening.picture, timings, end)
         after_skip = idle
 
 
@@ -135,6 +135,11 @@ def _key_of(group: _Group | None) -> _KeyFrame | None:
     return group.key.result() if group and group.key else None
 
 
+def _timings(batches: list[Batch], before: float) -> list[Timing]:
+    timings = (coded.timing for batch in batches for coded in batch if coded.timing)
+    return sorted((timing for timing in timings if timing.time < before), key=lambda timing: timing.number)
+
+
 def _is_plain(coded: CodedFrame) -> bool:
     """Damage and pauses are reported only by decoding."""
     suspect = coded.damaged or coded.after_loss or coded.skipped_bytes
@@ -142,6 +147,5 @@ def _is_plain(coded: CodedFrame) -> bool:
 
 
 def _without_leading(batch: Batch) -> Batch:
-    """In an open group, the frames that are shown before the key frame rest on the group before."""
     key = batch[0].timing
     return [coded for coded in batch if not (key and coded.timing and coded.timing.number < key.number)]
