@@ -40,7 +40,11 @@ def scan(inputs="cam", out="run", **options):
 
 
 def first_file():
-    return film(Path("cam/1.mp4"), 14, 12)
+    return film(Path("cam/1.mp4"), 0, 26)
+
+
+def the_runner(events):
+    return max((event for event in events if event.end > 22), key=lambda event: event.score)
 
 
 def refused(match, *arguments, **options):
@@ -95,7 +99,7 @@ def test_a_choice_made_later_outlasts_the_same_scan():
 
 def test_verdicts_and_ids_outlast_new_footage_and_starting_again():
     first_file()
-    runner = max(scan().events, key=lambda event: event.score)
+    runner = the_runner(scan().events)
     with open_run_store("run") as store:
         store.events.change(runner.id, kept=True, note="=who?")
     film(Path("cam/2.mp4"), 26, 4)
@@ -109,7 +113,7 @@ def test_verdicts_and_ids_outlast_new_footage_and_starting_again():
 def test_the_ids_of_other_footage_are_not_used_again():
     first_file()
     used = [event.id for event in scan().events]
-    film(Path("cam/1.mp4"), 30, 12)
+    film(Path("cam/1.mp4"), 16, 26)
     assert min(event.id for event in scan(overwrite=True).events) > max(used)
 
 
@@ -225,7 +229,7 @@ def test_a_file_that_could_not_be_read_is_tried_again():
 
 def test_results_outlive_footage_that_the_recorder_deleted():
     old = first_file()
-    runner = max(scan().events, key=lambda event: event.score)
+    runner = the_runner(scan().events)
     old.unlink(), film(Path("cam/2.mp4"), 0, 4)
     assert (runner.id, "cam/1.mp4") in [(event.id, event.source) for event in scan().events]
 
