@@ -4,8 +4,10 @@ import csv
 import json
 import math
 import os
+import struct
 import subprocess
 import sys
+import zlib
 from datetime import datetime
 from pathlib import Path
 
@@ -196,6 +198,16 @@ def test_clips_are_taken_in_order_of_the_times_in_their_names_and_a_gap_is_a_gap
 def test_a_start_time_that_no_calendar_holds_is_refused():
     with pytest.raises(oddwatch.OddwatchError, match="start_time: the year"):
         oddwatch.scan(film(Path("a.mp4"), 0, 4), start_time="9999-12-31 23:59:59")
+
+
+def test_a_mask_too_large_to_decode_is_refused():
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 40000, 40000, 1, 0, 0, 0, 0))
+    Path("mask.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", b"") + chunk(b"IEND", b""))
+    with pytest.raises(oddwatch.OddwatchError, match=r"^mask\.png: "):
+        oddwatch.scan(film(Path("a.mp4"), 0, 4), mask="mask.png")
 
 
 def test_the_table_of_files_tells_empty_clips_from_the_others():

@@ -31,6 +31,9 @@ def test_a_run_with_an_emptied_log_is_refused_and_left_as_it_was(recorded, name)
     with pytest.raises(OddwatchError, match=name):
         Run.open(RUN)
     assert contents(RUN) == before
+    with pytest.raises(OddwatchError, match="--overwrite"):
+        oddwatch.scan("footage", RUN, report=False)
+    assert len(oddwatch.scan("footage/1.mp4", RUN, report=False, overwrite=True).sources) == 1
 
 
 def test_a_column_added_to_the_old_scores_is_kept(recorded):

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from oddwatch.detector import Detector
 from oddwatch.store.camera import CameraStore
-from oddwatch.store.database import StoreError
+from oddwatch.store.database import Damaged
 from oddwatch.store.model_file import dump_model, parse_model
 
 LATEST = "checkpoint"
@@ -83,7 +83,7 @@ def load_detector(store: CameraStore, key: str, extensions: Extensions) -> Detec
 def latest_detector(store: CameraStore, extensions: Extensions) -> Detector:
     if detector := load_detector(store, LATEST, extensions):
         return detector
-    raise StoreError(f"{store.path}: damaged: it has no checkpoint")
+    raise Damaged(f"{store.path}: damaged: it has no checkpoint")
 
 
 def rewind(store: CameraStore) -> None:

@@ -20,6 +20,10 @@ class StoreError(OddwatchError):
     """The store cannot be read or written. A write that fails changes nothing, and may be tried again."""
 
 
+class Damaged(StoreError):
+    """What is stored is not what was written, so trying again will not help."""
+
+
 class Database:
     """One connection, shared by all threads. What is committed survives a power cut.
 
@@ -33,7 +37,7 @@ class Database:
         with self._errors():
             address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
             self._connection = sqlite3.connect(
-                address, _BUSY_WAIT, isolation_level=None, check_same_thread=False, uri=True
+                address, timeout=_BUSY_WAIT, isolation_level=None, check_same_thread=False, uri=True
             )
         self._connection.row_factory = sqlite3.Row
         try:
@@ -48,7 +52,7 @@ class Database:
         if version > len(MIGRATIONS):
             raise StoreError(f"{self.path}: made by a newer oddwatch (schema {version}); upgrade to open it")
         if not version and not create:
-            raise StoreError(f"{self.path}: damaged: it is empty")
+            raise Damaged(f"{self.path}: damaged: it is empty")
         for reached, step in enumerate(MIGRATIONS[version:], version + 1):
             with self._errors(), self._connection:
                 self._connection.executescript(f"BEGIN; {step}; PRAGMA user_version = {reached}; COMMIT")
@@ -118,7 +122,7 @@ class Database:
         try:
             yield
         except (ValueError, TypeError, zlib.error):
-            raise StoreError(f"{self.path}: damaged: a stored value cannot be read") from None
+            raise Damaged(f"{self.path}: damaged: a stored value cannot be read") from None
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -126,5 +130,6 @@ class Database:
             yield
         except sqlite3.Error as error:
             name = getattr(error, "sqlite_errorname", "")
-            damaged = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
-            raise StoreError(f"{self.path}: {'damaged' if damaged else 'cannot be used'}: {error}") from None
+            if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                raise Damaged(f"{self.path}: damaged: {error}") from None
+            raise StoreError(f"{self.path}: cannot be used: {error}") from None

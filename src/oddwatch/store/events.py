@@ -3,6 +3,7 @@
 import sqlite3
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from oddwatch.events.results import Event
 from oddwatch.store.database import Database
@@ -108,8 +109,9 @@ class Events:
     def _stored(self, row: sqlite3.Row) -> StoredEvent:
         with self._database.parsing():
             event = replace(EVENT.validate_json(row["event"]), id=row["id"], clip=row["clip"])
-        plain = {name: row[name] for name in ("began", "ended", "revision", "note", "snapshot", "bytes")}
-        return StoredEvent(event, **plain | {name: bool(row[name]) for name in FLAGS})
+        columns: dict[str, Any] = {name: bool(row[name]) for name in FLAGS}
+        columns |= {name: row[name] for name in ("began", "ended", "revision", "note", "snapshot", "bytes")}
+        return StoredEvent(event, **columns)
 
 
 def _real_times(event: Event) -> tuple[float | None, float | None]:

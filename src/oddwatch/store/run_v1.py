@@ -25,6 +25,7 @@ from oddwatch.events.results import FrameResult, Scale
 from oddwatch.settings import Settings
 from oddwatch.store import checkpoints
 from oddwatch.store.camera import CameraStore
+from oddwatch.store.database import Damaged
 from oddwatch.store.fingerprints import measure
 from oddwatch.store.history import AS_IT_CAME, SCORE_ROW
 from oddwatch.store.lock import locked
@@ -48,10 +49,17 @@ def upgrade_run_folder(folder: Path, name: str) -> None:
                 _OldRun(folder).copy_to(store)
             draft.rename(folder / name)
         except (ValueError, LookupError, TypeError):
-            raise OddwatchError(f"{folder}: its state is damaged; add --overwrite to start again") from None
+            raise Damaged(f"{folder}: its state is damaged") from None
         finally:
             draft.unlink(missing_ok=True)
         (folder / "state").rename(folder / _SET_ASIDE)
+
+
+def _read_checkpoint(path: Path) -> dict[str, Any]:
+    try:
+        return read_state(path)
+    except OddwatchError as error:
+        raise Damaged(str(error)) from None
 
 
 class _OldRun:
@@ -62,7 +70,7 @@ class _OldRun:
             if stored["format"] > 1:
                 raise OddwatchError(f"{folder}: written by a newer oddwatch (format {stored['format']})")
             self.request = dict(stored["request"])
-        self.state = read_state(folder / "state/checkpoint")
+        self.state = _read_checkpoint(folder / "state/checkpoint")
         self.detector = self.state["detector"]
         self.head: dict[str, Any] = {"finished": False, "scale": None, "warnings": [], "events": []}
         self.settings: Settings = self.detector.settings
@@ -85,7 +93,7 @@ class _OldRun:
         again = [e for e in entries if not is_paper and self._is_unscored(e, e is reading)]
         for entry in entries:
             if entry is entries[-1] and not again and (self.folder / "state/before-last-source").exists():
-                earlier = read_state(self.folder / "state/before-last-source")
+                earlier = _read_checkpoint(self.folder / "state/before-last-source")
                 if json.loads(earlier["reading"])["about"]["path"] == entry["about"]["path"]:
                     self._checkpoint(store, earlier["detector"], checkpoints.REWIND)
             if not any(entry is other for other in again):
@@ -129,6 +137,7 @@ class _OldRun:
             inputs = [str(Path(path).parent) for path in inputs]
         store.put("request", {"inputs": inputs, **{k: self.request[k] for k in ("fps", "mask", "model")}})
         store.put("finished", self.head["finished"])
+        store.put("prior_seconds", self.state["since"] if self.state["since"] >= 0 else None)
         store.put("view", self.detector.view)
         store.put("warmup", self.settings.warmup)
         store.put("lowest_threshold", asked["threshold"])
@@ -207,9 +216,7 @@ class _OldRun:
                     _RESULT.validate_python(stored | {"detections": stored["spots"]})
                 )
             if results.keys() - self.scores.keys():
-                raise OddwatchError(
-                    f"{self.folder / 'scores.csv'}: cut short; add --overwrite to start again"
-                )
+                raise Damaged(f"{self.folder / 'scores.csv'}: cut short")
         return results
 
     def _logged(self, name: str, data: bytes) -> bytes:
@@ -225,6 +232,7 @@ class _OldRun:
         try:
             yield path.read_bytes()
         except OSError as error:
-            raise OddwatchError(f"{path}: cannot read: {error.strerror}") from None
+            kind = Damaged if isinstance(error, FileNotFoundError) else OddwatchError
+            raise kind(f"{path}: cannot read: {error.strerror}") from None
         except (ValueError, LookupError, TypeError, csv.Error):
-            raise OddwatchError(f"{path}: damaged or cut short; add --overwrite to start again") from None
+            raise Damaged(f"{path}: damaged or cut short") from None

@@ -33,7 +33,8 @@ def scan_into(
         planned(inputs, camera, skipped, folder, settings, extensions) as (plan, store, waiting),
         announcing_compilation(progress),
     ):
-        progress.status(f"Camera {camera.describe()}")
+        given = "; times are taken from --start-time" if settings.start_time else ""
+        progress.status(f"Camera {camera.describe()}{given}")
         for note in plan.notes:
             progress.note(note)
         if store.get("finished"):

@@ -12,6 +12,7 @@ from oddwatch.pipeline.scan.sources import absolute
 from oddwatch.runs.folder import EVENTS
 from oddwatch.store.camera import CameraStore
 from oddwatch.store.checkpoints import Extensions
+from oddwatch.store.database import Damaged
 from oddwatch.store.fingerprints import measure
 from oddwatch.store.folders import STORE, is_run, open_run_store
 from oddwatch.store.records import RunSource
@@ -52,15 +53,11 @@ def open_store(folder: Path, overwrite: bool) -> CameraStore:
         store = open_run_store(folder, create=fresh)
         if overwrite and store.run("PRAGMA quick_check(1)")[0][0] != "ok":
             store.close()
-            raise OddwatchError(f"{store.path}: damaged")
+            raise Damaged(f"{store.path}: damaged")
         return store
-    except OddwatchError as error:
-        if "damaged" not in str(error) and "cut short" not in str(error):
-            raise
+    except Damaged as error:
         if not overwrite:
-            raise OddwatchError(
-                str(error) + ("" if "--overwrite" in str(error) else f"; {START_AGAIN}")
-            ) from None
+            raise Damaged(f"{error}; {START_AGAIN}") from None
     with writing(folder):
         (folder / STORE).unlink(missing_ok=True)
         shutil.rmtree(folder / "state", ignore_errors=True)
