@@ -23,7 +23,8 @@ from oddwatch.demo.stage import Stage
 from oddwatch.video.reading import Idle, Reader
 
 FPS, KEY_EVERY = 25, 50
-NOISE = 2.0  # grey levels
+CASES = [("constant quality", 4), ("fixed bit rate", 4), ("constant quality", 2)]
+"""Rate control, and noise in grey levels. The encoder drops faint noise, leaving little but key frames."""
 STRETCH = 8  # seconds
 STRETCHES_TO_A_VISIT = 15
 VISITS = {"walk": (0.9, 6.9, -0.05, 1.05, 0.62), "run": (2.9, 5.4, 1.05, -0.05, 0.9)}
@@ -46,7 +47,7 @@ def rate_controls(height: int) -> dict[str, dict[str, str]]:
     }
 
 
-def picture(scene: np.ndarray, kind: str, time: float) -> np.ndarray:
+def picture(scene: np.ndarray, kind: str, time: float, deviation: int) -> np.ndarray:
     """Planar 4:2:0, with the visitor and noise in its brightness."""
     planes, width = scene.copy(), scene.shape[1]
     luma = planes[: len(planes) * 2 // 3]
@@ -59,12 +60,12 @@ def picture(scene: np.ndarray, kind: str, time: float) -> np.ndarray:
             cv2.rectangle(luma, (x - unit, y - 8 * unit), (x + unit, y - 4 * unit), 40, -1)
             for leg in (stride, -stride):
                 cv2.line(luma, (x, y - 4 * unit), (x + round(2 * unit * leg), y), 70, unit)
-    noise = cv2.randn(np.empty(luma.shape, np.int16), 0, NOISE)
+    noise = cv2.randn(np.empty(luma.shape, np.int16), 0, deviation)
     luma[:] = cv2.add(luma, noise, dtype=cv2.CV_8U)
     return planes
 
 
-def encode(path: Path, size: tuple[int, int], options: dict[str, str]) -> None:
+def encode(path: Path, size: tuple[int, int], options: dict[str, str], noise: int) -> None:
     """One stretch to let the rate control settle, and then one of each kind."""
     scene = cv2.cvtColor(Stage([], size).draw(0), cv2.COLOR_RGB2YUV_I420)
     options = {"preset": "veryfast", "sc_threshold": "0", "g": str(KEY_EVERY), "bf": "0"} | options
@@ -73,20 +74,20 @@ def encode(path: Path, size: tuple[int, int], options: dict[str, str]) -> None:
         stream.codec_context.thread_type = "AUTO"
         for stretch, kind in enumerate(["idle", "idle", *VISITS]):
             for index in range(STRETCH * FPS):
-                frame = av.VideoFrame.from_ndarray(picture(scene, kind, index / FPS), "yuv420p")
+                frame = av.VideoFrame.from_ndarray(picture(scene, kind, index / FPS, noise), "yuv420p")
                 frame.pts, frame.time_base = stretch * STRETCH * FPS + index, Fraction(1, FPS)
                 container.mux(stream.encode(frame))
         container.mux(stream.encode())
 
 
-def footage(name: str, height: int, minutes: int) -> Path:
-    once = CACHE / "clips" / f"idle-{height}-{name.replace(' ', '-')}.mp4"
+def footage(name: str, noise: int, height: int, minutes: int) -> Path:
+    once = CACHE / "clips" / f"idle-{height}-{name.replace(' ', '-')}-{noise}.mp4"
     path = once.with_stem(f"{once.stem}-{minutes}min")
     draft = once.with_stem("idle-draft")
     once.parent.mkdir(parents=True, exist_ok=True)
     if not once.exists():
         print(f"Making {once.name}", file=sys.stderr)
-        encode(draft, (height * 16 // 9, height), rate_controls(height)[name])
+        encode(draft, (height * 16 // 9, height), rate_controls(height)[name], noise)
         draft.replace(once)
     if not path.exists():
         kinds = [2 if n % STRETCHES_TO_A_VISIT == 7 else 1 for n in range(minutes * 60 // STRETCH)]
@@ -114,10 +115,11 @@ def scan(path: Path, *options: str):
         return cost, json.loads((Path(folder) / "events.json").read_text())["events"]
 
 
-def share_skipped(path: Path) -> float:
+def seconds_skipped(path: Path) -> tuple[float, float]:
+    """And the seconds in all."""
     with Reader(path, longest_side=352) as reader:
         idle = sum(item.end - item.start for item in reader.read(quick=True) if isinstance(item, Idle))
-        return idle / reader.duration
+        return idle, reader.duration
 
 
 def row(name: str, path: Path, rounds: int) -> str:
@@ -131,10 +133,12 @@ def row(name: str, path: Path, rounds: int) -> str:
         any(e["cue"] == other["cue"] and abs(e["start"] - other["start"]) < 1 for other in events)
         for e in expected
     )
+    idle, duration = seconds_skipped(path)
     ours, alone = best(quick), best(decoding)
     cells = [
         name,
-        f"{share_skipped(path):.0%}",
+        f"{path.stat().st_size * 8e-6 / duration:.1f}",
+        f"{idle / duration:.0%}",
         f"{ours.seconds:.1f}",
         f"{alone.seconds / ours.seconds:.1f}x",
         f"{alone.cpu_seconds / ours.cpu_seconds:.1f}x",
@@ -147,16 +151,19 @@ def row(name: str, path: Path, rounds: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=int, default=20)
+    parser.add_argument("--minutes", type=int, default=10)
     parser.add_argument("--height", type=int, default=1080)
     parser.add_argument("--rounds", type=int, default=1)
     arguments = parser.parse_args()
-    paths = {name: footage(name, arguments.height, arguments.minutes) for name in rate_controls(1)}
+    paths = {
+        f"{name}, noise {noise}": footage(name, noise, arguments.height, arguments.minutes)
+        for name, noise in CASES
+    }
     print(
-        "| Rate control | Skipped | Seconds | Speed against decoding alone | The same in processor time"
+        "| Rate control | Mbit/s | Skipped | Seconds | Against decoding alone | In processor time"
         " | Against a plain scan | Events of the plain scan | Peak MB |"
     )
-    print("|---|---|---|---|---|---|---|---|")
+    print("|---" * 9 + "|")
     for name, path in paths.items():
         print(row(name, path, arguments.rounds), flush=True)
 
