@@ -60,10 +60,11 @@ def names() -> None:
 def accuracy(*sets: str) -> None:
     print("| Set | Frame AUC, without | With | Found / false alarms, without | With |\n|---|---|---|---|---|")
     for name in sets or SETS:
-        both = []
-        for objects in (False, True):
-            with scanned(name, objects) as run:
-                both.append(evaluate(run, locate(name)[1]))
+        inputs, labels = locate(name)
+        with scanned(name, objects=False) as run:
+            both = [evaluate(run, labels)]
+            oddwatch.scan(inputs, run.folder, report=False, objects=True)
+            both.append(evaluate(run.folder, labels))
         cells = [f"{100 * metrics.frame_auc:.1f}" for metrics in both]
         cells += [f"{metrics.found} of {metrics.labelled} / {metrics.false_alarms}" for metrics in both]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

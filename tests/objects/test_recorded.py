@@ -42,7 +42,7 @@ def test_subjects_get_their_names_and_postures_from_a_few_looks(source):
 
     person, cat = Label("person", 0.99), Label("cat", 0.99)
     assert labels == {1: person, 2: cat, 3: None, 4: replace(person, lying=True), 5: cat}
-    assert detector.calls == 4 * 2 + 5 + 1
+    assert detector.calls == 4 * 2 + 4 + 1
 
 
 def test_posture_is_taken_where_a_fall_was_suspected(source):

@@ -14,7 +14,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 def cost(size: tuple[int, int]) -> float:
     """The units for one subject: one for the detector, and more for decoding on from key frames."""
-    return 1 + 2 * min(size[0] * size[1] / (1920 * 1080), 4)
+    return 1 + 4.5 * min(size[0] * size[1] / (1920 * 1080), 4)
 
 
 def choose(costs: Mapping[int, float], oddness: Mapping[int, float], units: float) -> list[int]:

@@ -14,7 +14,7 @@ from oddwatch.events.results import Box, Event, Label, Update
 from oddwatch.objects import budget
 from oddwatch.objects.interface import ObjectDetector
 from oddwatch.objects.looks import Looker, Picture, has_moved, is_whole, may_be_lying, size_of
-from oddwatch.objects.voting import MOST_LOOKS, Ballot
+from oddwatch.objects.voting import Ballot
 
 if TYPE_CHECKING:
     from oddwatch.detector import Detector
@@ -189,8 +189,7 @@ class CameraLabeller:
         """Whether the first label of one of the event's subjects may be about to come."""
         unnamed = (self._followed.get(number) for number in event.subjects if number not in self.labels)
         return any(
-            s and not s.retries and (s.busy or s.ballot.looks < MOST_LOOKS or s.ballot.label())
-            for s in unnamed
+            s and not s.retries and (s.busy or not s.ballot.settled or s.ballot.label()) for s in unnamed
         )
 
     def _look(

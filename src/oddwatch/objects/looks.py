@@ -25,7 +25,7 @@ _LEAST_OVERLAP = 0.2  # intersection over union
 _COVERS = 0.6  # of a box's area
 _FILLS = 0.8  # of a crop's area; a find so large is a guess at something that is cut off
 _LEAST_CONFIDENCE = 0.6
-_SURE = 0.95
+_FAIRLY_SURE, _SURE = 0.9, 0.95
 _UPRIGHT, _LYING = 1.3, 2.0  # a person's width over height; bending and kneeling come to less than 2
 
 _Rectangle = tuple[float, float, float, float]
@@ -82,7 +82,7 @@ class Looker:
                         _is_in(thing.box, box) or _could_be(thing.box, box)
                     ):
                         best = thing
-                if best.confidence >= _SURE:
+                if best.confidence >= (_SURE if turns else _FAIRLY_SURE):
                     break
             if best.confidence:
                 break

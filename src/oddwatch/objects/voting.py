@@ -35,7 +35,7 @@ class Ballot:
     @property
     def settled(self) -> bool:
         """Whether more looks are not worth their cost."""
-        if self.looks >= MOST_LOOKS:
+        if self.looks >= MOST_LOOKS or len(self._votes) + MOST_LOOKS - self.looks < _FEWEST_VOTES:
             return True
         unanimous = len({vote.name for vote in self._votes}) == 1
         return unanimous and sum(vote.confidence >= _SURE for vote in self._votes) >= _FEWEST_VOTES
