@@ -53,16 +53,18 @@ def same(folder: Path, recordings: Path) -> bool:
         )
 
     ended = watch.lines("end")
-    wanted, alerts = {incident(event) for event in scanned}, {incident(e) for e in ended if e["id"] in sent}
-    print(f"{len(scanned)} events in the scan, {len(sent)} alerts, {len(wanted & alerts)} the same")
-    print(f"{sum(bool(event['clip'] and event['snapshot']) for event in ended)} have a clip and a snapshot")
-    for event in ended:
-        if event["id"] not in sent:
-            print("withheld:", event["withheld"], incident(event))
-    for side, extra in (("scan", wanted - alerts), ("watch", alerts - wanted)):
+    wanted, found = {incident(event) for event in scanned}, {incident(event) for event in ended}
+    due = [event for event in ended if not event["late"]]
+    print(f"{len(scanned)} events in the scan and {len(ended)} in the watch, {len(wanted & found)} the same")
+    print(f"{len(due)} came after the warm-up, and {len(sent)} were sent")
+    print(f"{sum(bool(event['clip'] and event['snapshot']) for event in due)} of them have both pictures")
+    for side, extra in (("scan", wanted - found), ("watch", found - wanted)):
         for each in sorted(extra):
             print(f"only in the {side}:", each)
-    return bool(wanted) and wanted == alerts
+    for event in due:
+        if event["id"] not in sent:
+            print("withheld:", event["withheld"], incident(event))
+    return bool(due) and wanted == found and sent == {event["id"] for event in due}
 
 
 def film_days(folder: Path, days: int) -> None:

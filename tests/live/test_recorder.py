@@ -25,14 +25,17 @@ PICTURE = av.VideoFrame.from_ndarray(np.full((180, 320), 90, np.uint8), "gray")
 class Scripted(Detector):
     def __init__(self, settings):
         super().__init__(settings)
-        self.scale, self.next, self.open, self.clock = Scale(5, 1), Update(), [], 0.0
+        self.next, self.open, self.clock = Update(), [], 0.0
 
     seconds_seen = property(lambda self: self.clock)
-    condition = "ok"
+    scale = Scale(5, 1)
 
     def push(self, frame, time, number=None):
         self.clock, update, self.next = time, self.next, Update()
         return update
+
+    def learned(self):
+        return None
 
     def ongoing(self):
         return [replace(event) for event in self.open]

@@ -94,7 +94,7 @@ def test_a_new_camera_learns_from_its_recordings_and_needs_no_warm_up(tmp_path, 
     with Watch(laps["runner"], tmp_path / "new", "--learn-from", folder, "--warmup", "50") as watch:
         assert watch.process.wait(240) == 0
     assert "learned from 1 minutes" in watch.log
-    assert any(line["alerted"] and line["cue"] == "fast" for line in watch.lines("end"))
+    assert any(line["alerted"] and line["box"][1] > 120 for line in watch.lines("end"))
     assert [path.name for path in (tmp_path / "new/models").iterdir()] == ["camera.model"]
     assert "nowhere" in refusal(
         laps["usual"], "--out", tmp_path / "other", "--learn-from", tmp_path / "nowhere"

@@ -30,9 +30,8 @@ AppriseUrl = Annotated[SecretStr, secret(expand_url)]
 
 
 def _known_cue(cue: str) -> str:
-    known = REASONS.keys() | {"time", "fallen", "left", "taken", "rule"}
-    if cue not in known:
-        raise ValueError(f"a cue is one of {', '.join(sorted(known))}")
+    if cue not in REASONS:
+        raise ValueError(f"a cue is one of {', '.join(REASONS)}")
     return cue
 
 

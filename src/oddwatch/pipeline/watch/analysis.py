@@ -172,7 +172,7 @@ class Analysis:
             )
             detector.configure(settings)
             self._settings, lessons = settings, store.events.select("usual")
-            for name in list(detector.lessons):
+            for name in [name for name in detector.lessons if name.isdigit()]:  # others came with the model
                 detector.unteach(name)
             for record in lessons:
                 detector.teach(str(record.event.id), record.event)

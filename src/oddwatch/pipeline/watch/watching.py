@@ -5,7 +5,6 @@ import platform
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +17,15 @@ from oddwatch.errors import OddwatchError
 from oddwatch.events import rules
 from oddwatch.events.zones import WatchedArea
 from oddwatch.logs import log
+from oddwatch.pipeline.scan.models import probes, warmup_for
 from oddwatch.pipeline.watch.config import CameraConfig, WatchConfig
 from oddwatch.pipeline.watch.folder import DataFolder
 from oddwatch.pipeline.watch.models import load_kernels
 from oddwatch.pipeline.watch.service import WatchService
-from oddwatch.settings import LONGEST_DEFAULT_WARMUP
 from oddwatch.settings_file import load_settings
 from oddwatch.store.lock import locked
-from oddwatch.video.cameras import find_camera
-from oddwatch.video.reading import probe
+from oddwatch.store.records import RunSource
+from oddwatch.video.cameras import Source, find_camera
 from oddwatch.video.streams.opening import is_file
 
 _PATIENCE_WHEN_STOPPED, _PATIENCE_AT_THE_END = 3.0, 60.0  # seconds for working targets to take their alerts
@@ -65,21 +64,10 @@ def _checked(name: str, camera: CameraConfig, folder: Path) -> CameraConfig:
         # It may be a URL that has lost its beginning, password and all.
         shown = name if set(address) & set(":@=?") else path
         raise OddwatchError(f"{shown}: no such video file, and not an address that starts like rtsp://")
-    warmup = camera.warmup or min(_duration(path, 5 * LONGEST_DEFAULT_WARMUP) / 5, LONGEST_DEFAULT_WARMUP)
-    if not path.is_dir():
-        probe(path)
-    return camera.model_copy(update={"url": SecretStr(str(path)), "warmup": warmup or None})
-
-
-def _duration(path: Path, enough: float) -> float:
-    """Of a file or a folder of recordings, counted no further than `enough` seconds."""
-    seconds = 0.0
-    for file in [source.path for source in find_camera([path])[0].sources] if path.is_dir() else [path]:
-        with suppress(OddwatchError):  # it is reported when its turn comes
-            seconds += probe(file).duration
-        if seconds >= enough:
-            break
-    return seconds
+    sources = find_camera([path])[0].sources if path.is_dir() else [Source(path)]
+    found = probes([RunSource(str(each.path), str(each.path), track=each.track) for each in sources], None)
+    default = warmup_for(found)  # this also refuses what is not video
+    return camera.model_copy(update={"url": SecretStr(str(path)), "warmup": camera.warmup or default})
 
 
 def _page_address(host: str, port: int) -> str:
