@@ -44,7 +44,7 @@ class StateFile:
 
     def _commit(self) -> None:
         # Not WAL, with which even reading needs space on the disk.
-        with closing(sqlite3.connect(self._path, 1, isolation_level=None)) as database, database:
+        with closing(sqlite3.connect(self._path, timeout=1, isolation_level=None)) as database, database:
             database.execute("BEGIN IMMEDIATE")
             database.execute("CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value TEXT)")
             database.execute(f"PRAGMA user_version = {_VERSION}")
