@@ -1,8 +1,10 @@
 """`oddwatch report`: what it replaces, and what it must leave alone."""
 
+import os
+
 import pytest
 from support.porch import CLIPS, write_porch
-from support.scripted_run import decode, film, stored_events
+from support.scripted_run import decode, film, stored_events, write_run
 from typer.testing import CliRunner
 
 from oddwatch.app.review import build_report
@@ -163,3 +165,9 @@ def test_a_folder_that_is_not_a_run_is_left_untouched(tmp_path):
         with pytest.raises(OddwatchError, match="not the folder of a scan"):
             attempt(tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_whose_name_is_not_utf8_gets_its_report(video, tmp_path):
+    run = write_run(tmp_path / os.fsdecode(b"caf\xe9"), [video])
+    assert build_report(run) == []
+    assert "clips/event-1.mp4" in (run / "report.html").read_text()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from oddwatch.errors import OddwatchError
+from oddwatch.runs.footage import as_text
 from oddwatch.store.camera import CameraStore
 from oddwatch.store.folders import open_cameras
 from oddwatch.store.records import FLAGS, StoredEvent
@@ -23,7 +24,14 @@ class NotFound(OddwatchError):
 @contextmanager
 def opened(folder: str | PathLike[str]) -> Iterator[Cameras]:
     with ExitStack() as stack:
-        yield {name: stack.enter_context(store) for name, store in open_cameras(folder).items()}
+        yield by_name(*map(stack.enter_context, open_cameras(folder).values()))
+
+
+def by_name(*stores: CameraStore) -> Cameras:
+    """A name is that of a folder, whose bytes may have to be spelled out for a page to hold them."""
+    for store in stores:
+        store.name = as_text(store.name)
+    return {store.name: store for store in stores}
 
 
 def narrowed(cameras: Cameras, name: str | None) -> Cameras:

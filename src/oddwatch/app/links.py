@@ -24,7 +24,7 @@ class Links:
     def file(self, store: CameraStore, name: str | None) -> str | None:
         if not (name and (store.folder / name).is_file()):
             return None
-        return quote(os.fsencode(f"{store.name}/{name}" if self._in_folders else name))
+        return quote(os.fsencode(f"{store.folder.name}/{name}" if self._in_folders else name))
 
     def report(self, store: CameraStore) -> str | None:
         return self.file(store, REPORT) if self._in_folders else None

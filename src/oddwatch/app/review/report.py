@@ -3,7 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
-from oddwatch.app.cameras import opened
+from oddwatch.app.cameras import by_name, opened
 from oddwatch.app.links import Links
 from oddwatch.app.replies import Replies, weaker_events
 from oddwatch.app.review import exports
@@ -82,7 +82,7 @@ def write_pages(store: CameraStore, output: StagedOutput, weaker: list[Event]) -
     output.notes += write_events(store)
 
     archived = (store.folder.absolute().parent / BATCH_MARKER).exists()
-    replies = Replies({store.name: store}, Links(), store.folder, index=f"../{INDEX}" if archived else None)
+    replies = Replies(by_name(store), Links(), store.folder, index=f"../{INDEX}" if archived else None)
     output.draft(REPORT).write_bytes(report_page(replies, weaker))
     output.publish()
 
