@@ -1,26 +1,33 @@
 """Makes report.png, the README's picture, from the demo. It needs Chromium on PATH."""
 
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import cv2
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-WINDOW = {"width": 1000, "height": 900}
+ODDWATCH = [sys.executable, "-m", "oddwatch"]
+WINDOW = {"width": 1200, "height": 900}
 # The player's controls would hide a third of its picture.
 STYLE = "video::-webkit-media-controls { display: none !important }"
 
-with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-    subprocess.run(
-        [Path(sys.executable).with_name("oddwatch"), "demo", "--no-open", "-o", folder], check=True
-    )
+with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright, ExitStack() as stack:
+    run = Path(folder) / "run"
+    subprocess.run([*ODDWATCH, "demo", "--no-open", "-o", folder], check=True)
+    server = subprocess.Popen([*ODDWATCH, "serve", run, "--no-open"], stderr=subprocess.PIPE, text=True)
+    stack.enter_context(server)
+    stack.callback(server.terminate)
     page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(viewport=WINDOW)
-    page.goto((Path(folder) / "run" / "report.html").as_uri())
-    page.wait_for_function("[...document.querySelectorAll('.card img')].every(image => image.naturalWidth)")
+    page.goto(re.search(r"http://\S+", server.stderr.readline())[0])
+    for part in ("#timeline canvas", "#why image", "#how-many"):
+        page.locator(part).first.wait_for()
+    page.wait_for_timeout(2000)  # for the pictures
     review = page.locator("#review").bounding_box()
     top = {"x": 0, "y": 0, "width": WINDOW["width"], "height": review["y"] + review["height"] + 16}
     shot = page.screenshot(clip=top, full_page=True, style=STYLE)

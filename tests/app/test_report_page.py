@@ -79,8 +79,8 @@ def test_a_card_plays_its_clip_and_says_why(page):
     page.locator(".card", has_text=FAST).click()
     wait_for_playing(page)
     assert "clips/event-1.mp4" in page.evaluate("document.querySelector('video').currentSrc")
-    odd, usual = (image.get_attribute("href") for image in page.locator(".why image").all())
-    assert (odd, usual) == ("pictures/event-1.jpg", "pictures/1-11000.jpg")
+    assert page.locator(".why image").get_attribute("href") == "pictures/event-1.jpg"
+    expect(page.locator(".why")).to_contain_text("no usual visit")
     expect(page.get_by_text("Sparse code").first).to_be_hidden()
     page.get_by_text("Measurements").click()
     assert [page.locator(f".code.{kind} rect").count() for kind in ("odd", "usual")] == [3, 1]
@@ -131,6 +131,7 @@ def test_an_archives_index_plays_the_right_events_and_leads_to_each_camera_and_b
         store.events.change(2, snapshot=None)
     write_index(archive)
     tab.goto((archive / "index.html").as_uri())
+    expect(tab.locator(".why")).to_contain_text("2 of 11 visits in 4 days")
     card = tab.locator(".card", has_text="09-08 14:00")
     assert card.locator("image").get_attribute("href") == "side%20gate/pictures/view.jpg"
     card.click()

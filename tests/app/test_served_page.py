@@ -1,6 +1,7 @@
 """Whole jobs on the page of `oddwatch serve`, in a real browser, at desktop and phone size."""
 
 import csv
+import re
 import zipfile
 
 import httpx
@@ -104,6 +105,7 @@ def test_verdicts_by_key_count_down_can_be_undone_and_outlive_a_new_scan(tab, fo
         tab.goto(url)
         left = tab.locator("#figures .left dd")
         expect(left).to_have_text("14 s")
+        expect(tab.locator("#why image").last).to_have_attribute("href", re.compile("source=1&time=3"))
         tab.locator(".card").first.click()
         tab.keyboard.press("i")
         expect(tab.locator(".tag.important")).to_be_visible()
