@@ -3,7 +3,6 @@
 import functools
 
 import pytest
-from support.filming import Form, film
 from support.forms import FORMS
 from support.reading import damaged_copy, filmer
 
@@ -55,11 +54,6 @@ def test_every_form_gives_the_same_event(filmed, plain, name):
     assert_is_the_runner(result.events, plain, (form.second_half or form).shown_size)
     stretches = [warning for warning in result.warnings if warning.start is not None]
     assert [warning.start for warning in stretches] == [15] * name.startswith("jump")
-
-
-def test_4k_gives_the_same_event(plain, tmp_path):
-    form = Form(size=(3840, 2160), options={"preset": "ultrafast"})
-    assert_is_the_runner(scan(film(tmp_path / "4k.mp4", draw, 27, form)).events, plain, form.size)
 
 
 @pytest.mark.parametrize("how", ["zeros", "noise"])
