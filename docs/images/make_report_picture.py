@@ -14,8 +14,6 @@ from playwright.sync_api import sync_playwright
 
 ODDWATCH = [sys.executable, "-m", "oddwatch"]
 WINDOW = {"width": 1200, "height": 900}
-# The player's controls would hide a third of its picture.
-STYLE = "video::-webkit-media-controls { display: none !important }"
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright, ExitStack() as stack:
     run = Path(folder) / "run"
@@ -28,9 +26,10 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright, E
     for part in ("#timeline canvas", "#why image", "#how-many"):
         page.locator(part).first.wait_for()
     page.wait_for_timeout(2000)  # for the pictures
+    page.evaluate("document.querySelector('video').controls = false")  # they hide a third of the picture
     review = page.locator("#review").bounding_box()
-    top = {"x": 0, "y": 0, "width": WINDOW["width"], "height": review["y"] + review["height"] + 16}
-    shot = page.screenshot(clip=top, full_page=True, style=STYLE)
+    top = {"x": 0, "y": 0, "width": WINDOW["width"], "height": review["y"] + review["height"] + 8}
+    shot = page.screenshot(clip=top, full_page=True)
 
 # Fewer levels of each colour make the file much smaller.
 pixels = np.rint(cv2.imdecode(np.frombuffer(shot, np.uint8), cv2.IMREAD_COLOR) / 5).astype(np.uint8) * 5

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import timedelta, timezone
 from pathlib import Path
 
@@ -55,6 +56,18 @@ def test_a_change_is_put_down_to_its_visit_or_to_the_gap_between_two_clips(porch
     assert find(porch, area=WINDOW, changed=True) == []
     assert find(porch, area=CRATE, changed=True, start="2026-09-09") == []
     assert find(porch, area=CRATE, changed=True, label="cat") == []
+
+
+def test_what_is_left_as_the_footage_ends_is_a_change_before_the_scene_shows_it(footage, tmp_path):
+    porch = write_porch(tmp_path / "porch", footage, CLIPS[:2])
+    with open_run_store(porch) as store:
+        event = store.events.get(1).event
+        store.events.save(replace(event, cue="left"))
+    area = tuple(np.divide(event.box, script.SIZE * 2))
+    assert [match.event for match in find(porch, area=area, changed=True)] == [1]
+    with open_run_store(write_porch(porch, footage, CLIPS[2:4])) as store:
+        store.events.save(replace(event, cue="left"))
+    assert find(porch, area=area, changed=True) == []
 
 
 def test_the_like_of_one_walk_to_the_window_is_the_other(porch):

@@ -37,7 +37,26 @@ def changes(store: CameraStore, question: Question) -> list[tuple[float, Match]]
         within = pictures[max(first - 1, 0) : last + 1]
         for index in _change_points(store, within, question.area):
             found.append((within[index]["at"], _explain(store, question, within[index - 1], within[index])))
-    return [(at, match) for at, match in found if match]
+    explained = [(at, match) for at, match in found if match]
+    told = {match.event for _, match in explained}
+    return explained + [(at, match) for at, match in _still_going(store, question) if match.event not in told]
+
+
+def _still_going(store: CameraStore, question: Question) -> list[tuple[float, Match]]:
+    """What was left or taken so near the end of the footage that no picture of the empty scene shows it."""
+    assert question.area
+    last = store.run("SELECT id FROM sources ORDER BY began DESC, id DESC LIMIT 1")
+    if not last:
+        return []
+    matches, found = Matches(store), []
+    source = matches.source(last[0][0])
+    for hit in hits(store, replace(question, changed=False)):
+        event = known.event if hit.event and (known := store.events.get(hit.event)) else None
+        if event and event.cue in ("left", "taken") and paths.covers(event, question.area):
+            part = event.parts[-1]
+            if part.source == source.source and source.duration - _LAG <= part.end <= source.duration + _LAG:
+                found.append((hit.order, matches.event(event.id)))
+    return found
 
 
 def _change_points(store: CameraStore, pictures: list[Row], area: Area) -> list[int]:
