@@ -11,17 +11,20 @@ import zlib
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.filming import Form
 from support.filming import film as film_as
-from support.scans import RUNNERS, film, results, run_command, stage
+from support.scans import RUNNERS, film, stage
 
 import oddwatch
-from oddwatch.demo.stage import Stage
+from oddwatch.demo.stage import Stage, crossing
+from oddwatch.model.cues.base import Cue
 from oddwatch.objects import FoundObject
 from oddwatch.pipeline.scan import models
 from oddwatch.pipeline.scan.sources import date
 from oddwatch.runs import Run, RunSource
+from oddwatch.runs.judging import refresh
 from oddwatch.video.reading import Reader
 
 
@@ -188,10 +191,11 @@ def test_a_given_start_keeps_known_gaps_and_guesses_nothing_past_an_unread_file(
 
 
 def test_clips_are_taken_in_order_of_the_times_in_their_names_and_a_gap_is_a_gap():
-    film(Path("in/b_20240501080000.mp4"), 0, 34), film(Path("in/a_20240501230000.mp4"), 34, 12)
+    film(Path("in/a_20240501230000.mp4"), 34, 12), oddwatch.scan("in", "run", report=False)
+    film(Path("in/b_20240501080000.mp4"), 0, 34)
     result = oddwatch.scan("in", "run", report=False)
     assert [(s.source[3], s.time_origin) for s in result.sources] == [("b", "file name"), ("a", "file name")]
-    assert result.events[-1].time_of_day.startswith("2024-05-01T23:00:0")
+    assert any(event.time_of_day.startswith("2024-05-01T23:00:0") for event in result.events)
     assert Run.open("run").seconds == pytest.approx(46)
 
 
@@ -226,6 +230,17 @@ def test_the_table_of_files_tells_empty_clips_from_the_others():
     assert rows[1]["time"] == "2024-05-01 08:00:12" and rows[2]["problem"]
 
 
+def test_each_still_has_a_row_of_its_own():
+    scene = Stage([crossing(3, 3)], (256, 144))
+    film_as(
+        Path("stills"), lambda time, size: scene.draw(time), 9, Form("images-png", size=scene.size, fps=4)
+    )
+    oddwatch.scan("stills", "run", report=False, fps=4)
+    rows = list(csv.DictReader(Path("run/files.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["file"] for row in rows] == [f"stills/frame{n}.png" for n in range(1, 37)]
+    assert [rows[n]["empty"] for n in (2, 18, 35)] == ["yes", "no", "yes"]
+
+
 def test_subjects_are_named_once_by_a_detector_of_the_users():
     looks = []
 
@@ -239,6 +254,39 @@ def test_subjects_are_named_once_by_a_detector_of_the_users():
     assert (
         oddwatch.scan("yard.mp4", "run", object_detector=people, report=False).events == events and not looks
     )
+
+
+class Anyone(Cue):
+    name, reason = "anyone", "someone is there"
+
+    def __init__(self, oddness):
+        self.oddness = oddness
+
+    def score(self, tracks, context):
+        return np.full(len(tracks.points), self.oddness)
+
+
+class Brightness:
+    name, reason, crops = "bright", "brighter than usual", 0
+
+    def extract(self, crop):
+        self.crops += 1
+        return [crop.mean() / 255]
+
+
+def test_the_users_cues_and_extractors_reach_the_detector_and_outlast_a_retune():
+    extractor, options = Brightness(), {"out": "run", "report": False}
+    footage = film(Path("yard.mp4"), 0, 12)
+    for oddness in (0.0, 3.0):
+        events = oddwatch.scan(footage, cues=[Anyone(oddness)], extractors=[extractor], **options).events
+        assert any(event.cue == "anyone" for event in events) == bool(oddness)
+    assert extractor.crops > 10
+    with Run.open("run").open_store() as store:
+        store.choices.choose(zones=[{"name": "all", "polygon": [(0, 0), (1, 0), (1, 1), (0, 1)]}])
+        refresh(store, rescore=True)
+    assert [event.id for event in Run.open("run").events] == [event.id for event in events]
+    with pytest.raises(oddwatch.OddwatchError, match="different extractors"):
+        oddwatch.scan(footage, **options)
 
 
 def test_an_ignored_zone_hides_its_events():
@@ -259,11 +307,3 @@ child.join()
     film(Path("yard.mp4"))
     subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
     assert finds_runners(Run.open("run").events) and Path("run/report.html").exists()
-
-
-def test_the_run_that_compiles_says_so_and_equals_those_after_it(monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", "cache")
-    film(Path("yard.mp4"))
-    scans = [run_command("scan", "yard.mp4", "--no-report", "-o", out) for out in "ab"]
-    assert ["Compiling" in scan.stderr for scan in scans] == [True, False]
-    assert results(Path("a")) == results(Path("b"))

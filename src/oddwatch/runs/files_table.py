@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _COLUMNS = ("file", "time", "empty", "subjects", "labels", "top_score", "events"
 class _Seen:
     """What one source holds. Spans are a first and a last frame."""
 
-    subjects: list[tuple[float, float, str | None]] = field(default_factory=list)
+    subjects: list[tuple[int, int, str | None]] = field(default_factory=list)
     events: list[tuple[int, int, int]] = field(default_factory=list)
     scores: list[np.ndarray] = field(default_factory=list)
     problem: str = ""
@@ -30,11 +31,11 @@ class _Seen:
 
 def files_table(run: Run, store: CameraStore) -> bytes:
     """A file is called empty only if all of it was watched for subjects, and none was seen."""
-    sources = store.sources.all()
+    sources = store.sources.in_order_of_time()
     names, seen = {source.id: source.source for source in sources}, defaultdict[str, _Seen](_Seen)
     for subject in store.subjects.select():
         seen[names[subject.source_id]].subjects.append(
-            (subject.track[0, -1], subject.track[-1, -1], subject.label)
+            (int(subject.track[0, -1]), int(subject.track[-1, -1]), subject.label)
         )
     for event in run.events:
         for part in event.parts:
@@ -62,9 +63,10 @@ def inert(text: str) -> str:
 
 def _rows(source: RunSource, seen: _Seen, tracked: bool) -> Iterator[tuple[object, ...]]:
     scores = np.concatenate(seen.scores) if seen.scores else None
-    for name, first, last, time in _files(source):
-        labels = [label for start, end, label in seen.subjects if start <= last and end >= first]
-        events = sorted({str(n) for start, end, n in seen.events if start <= last and end >= first}, key=int)
+    files = _files(source)
+    by_file = zip(files, _by_file(seen.subjects, len(files)), _by_file(seen.events, len(files)), strict=True)
+    for (name, first, last, time), labels, ids in by_file:
+        events = [str(number) for number in sorted(set(ids))]
         empty = "no" if labels or events else "yes" if tracked and not seen.problem else "unknown"
         top = ""
         if scores is not None:
@@ -73,6 +75,15 @@ def _rows(source: RunSource, seen: _Seen, tracked: bool) -> Iterator[tuple[objec
         named = ", ".join(sorted(set(filter(None, labels))))
         when = (source.time_of_day(time) or "")[:19].replace("T", " ")
         yield name, when, empty, len(labels), inert(named), top, " ".join(events), inert(seen.problem)
+
+
+def _by_file(spans: list[tuple[int, int, Any]], files: int) -> list[list[Any]]:
+    """What is in each file of a source, which is either one video or an image for each frame."""
+    found: list[list[Any]] = [[] for _ in range(files)]
+    for first, last, what in spans:
+        for held in found[first : last + 1] if files > 1 else found:
+            held.append(what)
+    return found
 
 
 def _files(source: RunSource) -> list[tuple[str, int, int, float]]:

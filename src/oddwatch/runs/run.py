@@ -63,7 +63,7 @@ class Run:
             scale,
             _threshold(settings, scale),
             sorted(store.sources.warnings() + run_warnings(store), key=lambda warning: bool(warning.source)),
-            [source for source in store.sources.all() if source.frames],
+            [source for source in store.sources.in_order_of_time() if source.frames],
             [stored.event for stored in store.events.select()],
         )
 

@@ -1,6 +1,7 @@
 """The sources of a camera, and what was wrong with them."""
 
 import json
+import math
 import os
 import sqlite3
 from collections.abc import Iterable
@@ -20,6 +21,13 @@ class Sources:
     def all(self) -> list[RunSource]:
         """In the order in which they were read, also those that gave no frames."""
         return [self._source(row) for row in self._database.run("SELECT * FROM sources ORDER BY id")]
+
+    def in_order_of_time(self) -> list[RunSource]:
+        """A file that arrived late takes its place among the others, if all that were read have a time."""
+        sources = self.all()
+        if all(source.start_time for source in sources if source.frames):
+            sources.sort(key=lambda source: source.unix_time() or math.inf)
+        return sources
 
     def get(self, source_id: int) -> RunSource | None:
         rows = self._database.run("SELECT * FROM sources WHERE id = ?", source_id)

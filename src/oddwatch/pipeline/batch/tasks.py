@@ -122,8 +122,8 @@ def _unspooled(spool: Path, outline: Outline) -> Iterator[Record]:
         for record in outline:
             if isinstance(record, tuple):
                 file.seek(record[0])
-                yield [
-                    Observation.from_state(s) for s in state_from_bytes(file.read(record[1]), spool)["seen"]
-                ]
+                # One at a time, since reading ahead is bounded by a count of records.
+                for state in state_from_bytes(file.read(record[1]), spool)["seen"]:
+                    yield [Observation.from_state(state)]
             else:
                 yield record

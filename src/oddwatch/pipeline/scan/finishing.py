@@ -70,6 +70,8 @@ def _judge(plan: Plan, store: CameraStore, progress: Progress) -> Detector | Non
     settings, detector = store.choices.settings(), None
     if store.history.last_track():
         store.put("warmup", settings.warmup or default_warmup(Run.of(store).seconds))
+    if plan.extensions.cues:
+        store.put("judged", None)  # the user's code may have changed
     if needs_judging(store):
         detector = judge(store, plan.extensions)
     if settings.objects and store.history.last_track():

@@ -174,23 +174,20 @@ def _still_to_read(store: CameraStore, sources: list[RunSource], settings: ScanS
             return _still_to_read(store, sources, settings)
         elif checkpoint.reading and checkpoint.reading[0] == before.id:
             waiting.insert(0, before)
-    _redate(store, stored, sources, settings)
+    _redate(store, sources, settings)
     return waiting + list(now.values())
 
 
-def _redate(
-    store: CameraStore, stored: list[RunSource], found: list[RunSource], settings: ScanSettings
-) -> None:
+def _redate(store: CameraStore, found: list[RunSource], settings: ScanSettings) -> None:
     """--start-time can be given, changed or left out at any time."""
     own_times, previous = {source.path: source.own_time for source in found}, None
-    for source in stored:
-        if store.sources.get(source.id):
-            before = source.start_time, source.own_time
-            source.own_time = source.own_time or own_times.get(source.path)
-            date(source, previous, settings.start_time)
-            if (source.start_time, source.own_time) != before:
-                store.sources.redate(source)
-            previous = source
+    for source in store.sources.all():
+        before = source.start_time, source.own_time
+        source.own_time = source.own_time or own_times.get(source.path)
+        date(source, previous, settings.start_time)
+        if (source.start_time, source.own_time) != before:
+            store.sources.redate(source)
+        previous = source
 
 
 def _configure(store: CameraStore, settings: ScanSettings, first: Detector | None) -> list[str]:

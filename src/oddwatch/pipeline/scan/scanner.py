@@ -47,6 +47,7 @@ class Scanner:
         self._learned_before = set(self.detector.footage)
         self._previous = self._restore()
         self._loop = CameraLoop(store, self.detector, checkpoint.since)
+        self._committed_clock = self.detector.seconds_seen
         self._stills: list[Still] = []
         self._describing: Future[list[Observation]] | None = None
         self._saved_clock, self._save_due = self.detector.seconds_seen, time.monotonic() + _CHECKPOINT_WAIT
@@ -64,15 +65,15 @@ class Scanner:
             records: Gives the records of a source that was described elsewhere, or None to read it here.
             each: Called after each record.
         """
-        feed, done = self._plan.feed, {source.path: source.id for source in self._store.sources.all()}
-        reading = self._checkpoint.reading
+        feed, reading = self._plan.feed, self._checkpoint.reading
 
         def all_records() -> Generator[Record]:
             for source in sources:
-                if reading and done.get(source.path) == reading[0]:
-                    yield from feed.records(source, reading[1:] if reading[1] >= 0 else None)
-                elif source.path not in done:
+                stored = self._store.sources.named(source.source)
+                if stored is None or stored.path != source.path:
                     yield from records(source) or feed.records(source)
+                elif reading and stored.id == reading[0]:
+                    yield from feed.records(source, reading[1:] if reading[1] >= 0 else None)
 
         with (
             single_threaded_libraries(),
@@ -99,8 +100,11 @@ class Scanner:
         self._catch_up()
         match record:
             case list():
+                # No checkpoint in the middle of a source, since the observer's state is elsewhere.
                 self._track(record)
-                self._loop.commit()
+                if self.detector.seconds_seen - self._committed_clock >= CHECKPOINT_FOOTAGE:
+                    self._committed_clock = self.detector.seconds_seen
+                    self._loop.commit()
             case Opened():
                 self._open(record)
             case Unread():
