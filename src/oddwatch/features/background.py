@@ -8,8 +8,8 @@ import numpy as np
 
 from oddwatch.compiled import kernel
 from oddwatch.features import blobs
-from oddwatch.features.blobs import LOST_EDGE, MOVED, NEW_EDGE, Blob
-from oddwatch.features.geometry import Corners, window
+from oddwatch.features.blobs import MOVED, Blob
+from oddwatch.features.geometry import Corners, extent, window
 from oddwatch.features.sizes import CELL
 from oddwatch.state import State
 
@@ -18,7 +18,7 @@ _LOG = np.log(np.arange(256, dtype=np.float32) + _OFFSET)
 _ADAPT = 3.0  # seconds in which the background takes up a change that is no subject
 _NOISE_MEMORY = 8.0  # seconds
 _RELIT = 0.3  # share of the picture that, differing all at once, means other light
-_UNLIKE = 0.5  # share of the cells with other edges, above which the old background is no use
+_SOMEONE = 0.08  # picture heights; after a jump, a smaller difference is taken for scenery
 _STILL = 0.5  # seconds without change after which a region may be judged to be vacated
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -28,6 +28,8 @@ class BackgroundModel:
 
     def __init__(self, grey: np.ndarray) -> None:
         self.scene = cv2.LUT(grey, _LOG)
+        self.lasting = self.scene.copy()
+        """The scene as it was before whoever is in view came, under the present light."""
         self.picture = self.scene.copy()
         """The last frame."""
         self._before = self.picture
@@ -40,16 +42,14 @@ class BackgroundModel:
         self._frames = 0
         self._covered = 0.0
 
-    def compare(self, grey: np.ndarray, seconds: float, follows: bool) -> tuple[list[Blob], list[Blob]]:
-        """The things in front of the background, and the spots that things have left, which are mended.
-
-        `follows` is false after a jump in the footage.
-        """
+    def compare(self, grey: np.ndarray, seconds: float, follows: bool) -> list[Blob]:
+        """The things in front of the background. `follows` is false after a jump in the footage."""
         self._before, self.picture = self.picture, cv2.LUT(grey, _LOG)
         sample = (self.picture[4::CELL, 4::CELL] - self.scene[4::CELL, 4::CELL]).ravel()
         exposure = np.partition(sample, len(sample) // 2)[len(sample) // 2]
         if abs(exposure) > 0.02:
             self.scene += exposure
+            self.lasting += exposure
             self._before = self._before + exposure
         covered = self._covered
         self._classify()
@@ -57,32 +57,50 @@ class BackgroundModel:
             self._relight()
             self._before = self.picture
             self._classify()
-        vacated = self._mend_vacated(seconds)
-        return blobs.find_blobs(self.mask, self.mask, self._flags)[0], vacated
+        self._mend_vacated(seconds)
+        return blobs.find_blobs(self.mask, self.mask, self._flags)[0]
 
     def learn(self, subjects: Iterable[Corners], candidates: Iterable[Corners], seconds: float) -> None:
         """Take up the last frame, except under subjects and under blobs that may yet become subjects."""
         held = np.zeros(self.scene.shape, np.uint8)
-        for level, boxes in ((1, candidates), (2, subjects)):
-            for box in boxes:
-                held[window(box, 3)] = level
+        for box in candidates:
+            held[window(box, 3)] = 1
         held *= _doubled(cv2.dilate(self.mask, _SQUARE))
+        for box in subjects:
+            held[window(box, 3)] = 2
         self._frames += 1
         noise_rate = min(max(seconds / _NOISE_MEMORY, 1 / (self._frames + 1)), 0.3)
-        self.scene += self._light(_cells(held * np.uint8(64)) == 0)
-        rate = np.float32(1 - math.exp(-seconds / _ADAPT))
-        _blend(self.picture, self._before, held, rate, np.float32(noise_rate), self.scene, self._noise)
+        light = self._light(_cells(held * np.uint8(64)) == 0)
+        rates = np.float32([1 - math.exp(-seconds / _ADAPT), noise_rate])
+        _blend(self.picture, self._before, held, light, rates, self.scene, self.lasting, self._noise)
+
+    def lasting_changes(self, busy: Iterable[Corners]) -> list[Blob]:
+        """Where the scene has changed for good since the last call, leaving `busy` places for a later one."""
+        flags = blobs.classify_pixels(self.scene, self.lasting, self.picture, self._noise)
+        unsettled = cv2.dilate(self.mask, _SQUARE)
+        for left, top, right, bottom in busy:
+            unsettled[window((left / 2, top / 2, right / 2, bottom / 2), 2)] = 1
+        changed = blobs.foreground(flags)
+        found, labels = blobs.find_blobs(changed, changed, flags)
+        touched = set(np.unique(labels[(changed & unsettled).view(bool)]).tolist()) if found else set()
+        waiting = _mask_of([blob for blob in found if blob.label in touched], labels) | _doubled(unsettled)
+        cv2.copyTo(self.scene, 1 - waiting, self.lasting)
+        return [blob for blob in found if blob.label not in touched]
 
     def absorb(self, box: Corners) -> None:
         """Take what the last frame shows in `box` to be part of the scene."""
         self.scene[window(box, 3)] = self.picture[window(box, 3)]
+
+    def flicker(self, box: Corners) -> float:
+        """How much the pixels in `box` usually flicker, in log brightness."""
+        return cv2.mean(self._noise[window(box)])[0] if self._noise[window(box)].size else 0.0
 
     def grey(self) -> np.ndarray:
         return np.clip(np.exp(self.scene) - (_OFFSET - 0.5), 0, 255).astype(np.uint8)
 
     def state(self) -> State:
         arrays = {
-            "scene": self.scene,
+            "scene": self.scene, "lasting": self.lasting,
             "picture": self.picture,
             "noise": self._noise,
             "stirred": self._stirred,
@@ -94,6 +112,7 @@ class BackgroundModel:
         model = cls(np.zeros(state["scene"].shape, np.uint8))
         model.scene[:], model.picture[:], model._noise[:] = state["scene"], state["picture"], state["noise"]
         model._stirred[:], model._stirred_for = state["stirred"], state["stirred_for"]
+        model.lasting[:] = state["lasting"]
         model._frames, model._covered = state["frames"], state["covered"]
         return model
 
@@ -102,22 +121,18 @@ class BackgroundModel:
         self.mask = blobs.foreground(self._flags)
         self._covered = cv2.countNonZero(self.mask) / self.mask.size
 
-    def _mend_vacated(self, seconds: float) -> list[Blob]:
+    def _mend_vacated(self, seconds: float) -> None:
         """Still regions are judged apart from what moves, so that whoever walks off does not drag one along."""
         self._stirred |= blobs.half_mask(self._flags, MOVED)
         self._stirred_for += seconds
         if self._stirred_for < _STILL:
-            return []
+            return
         still = (self.mask > cv2.dilate(self._stirred, _SQUARE)).view(np.uint8)
         self._stirred[:], self._stirred_for = 0, 0.0
         found, labels = blobs.find_blobs(still, self.mask, self._flags)
-        vacated = [blob for blob in found if blob.lost > 1.5 * blob.new]
-        if vacated:
-            chosen = np.zeros(labels.max() + 1, np.uint8)
-            chosen[[blob.label for blob in vacated]] = 1
-            cv2.copyTo(self.picture, _doubled(cv2.dilate(chosen[labels], _SQUARE)), self.scene)
+        if vacated := [blob for blob in found if blob.lost > 1.5 * blob.new]:
+            cv2.copyTo(self.picture, _mask_of(vacated, labels), self.scene)
             self._classify()
-        return vacated
 
     def _light(self, free: np.ndarray) -> np.ndarray:
         """The smooth part of the difference, measured on the `free` cells and carried on under the others."""
@@ -127,15 +142,24 @@ class BackgroundModel:
         return cv2.resize(pooled[..., 0] / (pooled[..., 1] + 1e-4), self.scene.shape[::-1])
 
     def _relight(self) -> None:
-        """Take the new picture, except where its edges differ: someone may be standing there already."""
-        edged = (_cells(((self._flags & (NEW_EDGE | LOST_EDGE)) > 0) * np.uint8(255)) > 40).view(np.uint8)
-        edged = cv2.dilate(cv2.morphologyEx(edged, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)), _SQUARE)
-        if edged.mean() > _UNLIKE:
-            self.scene = self.picture.copy()
-            return
-        self.scene += self._light(edged == 0)
-        plain = cv2.resize(1 - edged, self.scene.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        cv2.copyTo(self.picture, plain, self.scene)
+        """Take the new picture, except where something stands in front: someone may be there already."""
+        broad = cv2.medianBlur(cv2.medianBlur(_cells(self.picture - self.scene), 5)[::2, ::2].copy(), 5)
+        self.scene += cv2.resize(broad, self.scene.shape[::-1])
+        self._classify()
+        found, labels = blobs.find_blobs(self.mask, self.mask, self._flags)
+        tall = _SOMEONE * len(self.scene)
+        kept = _mask_of([b for b in found if b.new > b.lost and extent(b.box) > tall], labels)
+        if cv2.countNonZero(kept) > _RELIT * kept.size:
+            kept[:] = 0
+        cv2.copyTo(self.picture, 1 - kept, self.scene)
+        self.lasting[:] = self.scene
+
+
+def _mask_of(chosen: list[Blob], labels: np.ndarray) -> np.ndarray:
+    """At full size, and a little wider."""
+    table = np.zeros(labels.max() + 1, np.uint8)
+    table[[blob.label for blob in chosen]] = 1
+    return _doubled(cv2.dilate(table[labels], _SQUARE))
 
 
 def _doubled(mask: np.ndarray) -> np.ndarray:
@@ -153,17 +177,21 @@ def _blend(
     picture: np.ndarray,
     before: np.ndarray,
     held: np.ndarray,
-    rate: np.float32,
-    noise_rate: np.float32,
+    light: np.ndarray,
+    rates: np.ndarray,
     scene: np.ndarray,
+    lasting: np.ndarray,
     noise: np.ndarray,
 ) -> None:
-    p, last, level, b, usual = picture.ravel(), before.ravel(), held.ravel(), scene.ravel(), noise.ravel()
-    zero = np.float32(0)
+    p, last, level, lit = picture.ravel(), before.ravel(), held.ravel(), light.ravel()
+    b, old, usual = scene.ravel(), lasting.ravel(), noise.ravel()
+    zero, rate, noise_rate = np.float32(0), rates[0], rates[1]
     for i in range(len(p)):
+        old[i] += lit[i]
+        apart = p[i] - b[i] - lit[i]
+        b[i] += lit[i] + (rate if level[i] == 0 else zero) * apart
         # Flicker both differs and keeps changing, which a slow subject does not. It is clipped, so that
         # one thing passing adds little.
-        flicker = min(abs(p[i] - b[i]), np.float32(3) * abs(p[i] - last[i]))
+        flicker = min(abs(apart), np.float32(3) * abs(p[i] - last[i]))
         flicker = min(flicker, np.float32(0.04) + np.float32(4) * usual[i]) + np.float32(1e-4)
         usual[i] += (noise_rate if level[i] < 2 else zero) * (flicker - usual[i])
-        b[i] += (rate if level[i] == 0 else zero) * (p[i] - b[i])

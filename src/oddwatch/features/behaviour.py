@@ -17,6 +17,9 @@ _COURSE = 2.0  # seconds over which a course is averaged
 _TURN = 3.0  # seconds for which a turn counts
 _FALL = 4.0  # seconds within which someone who goes down was upright
 _UPRIGHT = 1.4  # height over width
+_SHORTEST = 16  # pixels; the posture of anyone smaller cannot be told
+_LYING = 0.3  # upright heights a second, above which whatever is low is not lying
+_GETTING_UP = 1.2  # seconds
 _DROP = 0.42  # share of the upright height by which the head must come down
 
 
@@ -38,10 +41,11 @@ class Behaviour:
     """Top and bottom before it went down."""
     down: float = 0.0
     """Seconds for which it has been down."""
+    last_down: float = 0.0
     next_piece: float = 0.0
 
     def update(self, track: Track, clock: float, seconds: float) -> None:
-        place = centre(track.box)
+        place = centre(track.core)
         if math.dist(place, self.spot) > _SPOT * track.size + 2:
             self.spot, self.arrived = place, clock
         else:  # the spot settles on the subject, but more slowly than anyone walks
@@ -74,23 +78,19 @@ class Behaviour:
         )
 
     def _follow_pose(self, track: Track, clock: float, seconds: float) -> None:
-        left, top, right, bottom = track.box
-        self.poses = [pose for pose in self.poses if clock - pose[0] < _FALL]
-        if bottom - top > _UPRIGHT * (right - left):
+        left, top, right, bottom = track.core
+        self.poses = [pose for pose in self.poses if track.split < pose[0] > clock - _FALL]
+        if bottom - top > max(_UPRIGHT * (right - left), _SHORTEST) and track.members == 1:
             self.poses.append((clock, top, bottom))
         before = self.fell_from
         if before is None and self.poses[1:]:
-            # The second tallest, since one box may have held a passer-by too.
-            before = sorted(self.poses, key=lambda pose: pose[1] - pose[2])[1][1:]
+            # Not the tallest, since a box may have held a passer-by too.
+            before = sorted(self.poses, key=lambda pose: pose[1] - pose[2])[(len(self.poses) + 3) // 5][1:]
         if before is None:
             return
-        tall = before[1] - before[0]
-        is_down = (
-            top - before[0] > (0.8 if self.down else 1) * _DROP * tall
-            and bottom > before[1] - 0.3 * tall
-            and right - left > max(0.9 * (bottom - top), 0.45 * tall)
-        )
-        if not is_down:
+        tall, long = before[1] - before[0], track.box[2] - track.box[0]
+        is_low = top - before[0] > (0.8 if self.down else 1) * _DROP * tall and bottom > before[1] - 0.45 * tall
+        if is_low and long > max(1.1 * (bottom - top), 0.5 * tall) and track.speed < _LYING * tall:
+            self.fell_from, self.down, self.last_down = before, self.down + seconds, clock
+        elif clock - self.last_down > _GETTING_UP:
             self.fell_from, self.down = None, 0.0
-        elif self.down or track.speed < tall:
-            self.fell_from, self.down = before, self.down + seconds

@@ -19,6 +19,7 @@ _EDGE = 0.055  # log brightness; the least step that is an outline
 _NOISE_MARGIN = 2.5  # times a pixel's usual flicker
 _JITTER = 0.3  # share of an existing edge that shake and light can change
 _OUTLINED = 0.3  # share of a region's rim that must be an edge, or else it is light
+_CORE = 0.35  # share of a region's tallest column that its other columns need to be in its core
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -28,6 +29,8 @@ class Blob:
 
     box: Corners
     """Round its edges, which leaves out a soft shadow."""
+    core: Corners
+    """Round its tall columns, which leaves out a hard shadow on the ground, or an arm held out."""
     area: float
     new: float
     """The share of its rim that is an edge in the picture, as on a thing in front of the background."""
@@ -68,12 +71,10 @@ def find_blobs(mask: np.ndarray, whole: np.ndarray, flags: np.ndarray) -> tuple[
     _measure(labels, whole, flags, boxes, counts)
     area, rim, new, lost, _ = counts.T
     kept = np.flatnonzero((new + lost >= np.maximum(_OUTLINED * rim, 2)) & (area >= 6) & (boxes[:, 2] > 0))
-    blobs = [
-        Blob((x0, y0, x1, y1), a, n / r, lo / r, m, label)
-        for (x0, y0, x1, y1), (a, r, n, lo, m), label in zip(
-            boxes[kept].tolist(), counts[kept].tolist(), kept.tolist(), strict=True
-        )
-    ]
+    boxes, cores = boxes[kept], np.zeros((len(kept), 4), np.float32)
+    _find_cores(labels, kept, boxes, cores)
+    rows = zip(boxes.tolist(), cores.tolist(), counts[kept].tolist(), kept.tolist(), strict=True)
+    blobs = [Blob(tuple(box), tuple(core), a, n / r, lo / r, m, label) for box, core, (a, r, n, lo, m), label in rows]
     return blobs, labels
 
 
@@ -139,3 +140,21 @@ def _measure(
                 box = boxes[label]
                 box[0], box[1] = min(box[0], 2 * column), min(box[1], 2 * row)
                 box[2], box[3] = max(box[2], 2 * column + 2), max(box[3], 2 * row + 2)
+
+
+@kernel
+def _find_cores(labels: np.ndarray, kept: np.ndarray, boxes: np.ndarray, cores: np.ndarray) -> None:
+    heights, feet = np.empty(labels.shape[1], np.int32), np.empty(labels.shape[1], np.int32)
+    for i in range(len(kept)):
+        first, stop, tallest = int(boxes[i, 0]) // 2, int(boxes[i, 2]) // 2, 0
+        for column in range(first, stop):
+            heights[column] = feet[column] = 0
+            for row in range(int(boxes[i, 1]) // 2, int(boxes[i, 3]) // 2):
+                if labels[row, column] == kept[i]:
+                    heights[column], feet[column] = heights[column] + 1, row + 1
+            tallest = max(tallest, heights[column])
+        left, right, bottom = stop, first, 0
+        for column in range(first, stop):
+            if heights[column] >= _CORE * tallest:
+                left, right, bottom = min(left, column), column + 1, max(bottom, feet[column])
+        cores[i, 0], cores[i, 1], cores[i, 2], cores[i, 3] = 2 * left, boxes[i, 1], 2 * right, 2 * bottom

@@ -1,17 +1,22 @@
-"""Things that a subject leaves behind or takes away. Pixels and seconds throughout."""
+"""Things that a subject leaves behind or takes away: how the scene after a visit differs from the scene before.
+
+Pixels and seconds throughout.
+"""
 
 from dataclasses import asdict, dataclass
 
+from oddwatch.features.background import BackgroundModel
 from oddwatch.features.blobs import Blob
 from oddwatch.features.geometry import Corners, area, extent, gaps, grown, overlap
 from oddwatch.features.tracker import Track, Tracker
 from oddwatch.state import State
 
-_SIZES = (0.15, 0.8)  # of the author's height: what someone can carry, and is not litter
-_RECENT = 6.0  # seconds for which a subject can be the author of a change where it was
-_SETTLING = 2.0  # seconds to wait for someone to walk off from a vacated spot
-_NEW_SCENERY = 60.0  # seconds for which what was taken into the background is not missed
-_SHOWN = {"left": 300.0, "taken": 8.0}  # seconds for which a change is followed
+_SIZES = (0.17, 0.8)  # of the author's height: what someone can carry, and is not litter
+_SMALLEST = 9  # pixels
+_OUTLINED = 0.45  # share of its rim that must be an edge, of the one kind
+_RECENT = 10.0  # seconds for which a subject can be the author of a change where it was
+_INTERVAL = 1.0  # seconds between looks at the scene
+_SHOWN = {"left": 300.0, "taken": 6.0}  # seconds for which a change is followed
 
 
 @dataclass(slots=True)
@@ -20,9 +25,10 @@ class Change:
     """ "left" or "taken"."""
     box: Corners
     author: int
+    id: int
+    since: float
+    """When the author was last there."""
     found: float
-    id: int = 0
-    """0 while it may still prove to be nothing."""
     alone: float = 0.0
     """Seconds for which no one has stood by it."""
     next_piece: float = 0.0
@@ -33,90 +39,65 @@ class _Visitor:
     """Where a subject has lately been."""
 
     origin: Corners
-    boxes: list[tuple[float, Corners]]
+    boxes: list[tuple[float, Corners, bool]]
+    """Clock, box, and whether it was slow enough to put something down or pick it up."""
 
 
 class ChangeFinder:
     def __init__(self) -> None:
         self.changes: list[Change] = []
         self._visitors: dict[int, _Visitor] = {}
-        self._absorbed: list[tuple[float, Corners]] = []
+        self._looked = 0.0
 
-    def update(self, tracker: Tracker, vacated: list[Blob], clock: float, seconds: float) -> None:
-        """`vacated` are the spots where something has just gone from the background."""
-        subjects = [track for track in tracker.tracks if track.id]
+    def update(self, tracker: Tracker, background: BackgroundModel, clock: float, seconds: float) -> None:
+        subjects = [track for track in tracker.tracks if track.credence > 0.7]
         self._remember(subjects, clock)
-        for blob in vacated:
-            self._vacate(blob, clock)
         self.changes = [change for change in self.changes if clock - change.found < _SHOWN[change.kind]]
-        for change in list(self.changes):
-            if not change.id and clock - change.found >= _SETTLING:
-                if self._walked_off(change.box):
-                    self.changes.remove(change)
-                else:
-                    change.id = tracker.new_id()
-            if not any(_attends(track, change) for track in subjects):
-                change.alone += seconds
-
-    def settle(self, track: Track, tracker: Tracker, clock: float) -> None:
-        """Take note that a still blob has become part of the background. Someone may have left it there."""
-        self._absorbed.append((clock, track.box))
-        solid = track.in_front and track.fill > 0.45 and not any(tracker.cut_off(track.box))
-        if (
-            not track.id
-            and solid
-            and track.parent in self._visitors
-            and self._could_carry(track.parent, track.box)
-        ):
-            self.changes.append(Change("left", track.box, track.parent, clock, tracker.new_id()))
+        for change in self.changes:
+            change.alone += seconds * (not any(_attends(track, change) for track in subjects))
+        if clock - self._looked >= _INTERVAL:
+            self._looked = clock
+            for blob in background.lasting_changes(track.box for track in tracker.tracks if track.id):
+                self._consider(blob, tracker, clock)
 
     def state(self) -> State:
         return {
             "changes": [asdict(change) for change in self.changes],
             "visitors": {str(subject): asdict(visitor) for subject, visitor in self._visitors.items()},
-            "absorbed": self._absorbed,
+            "looked": self._looked,
         }
 
     def restore(self, state: State) -> None:
-        self.changes = [Change(**change) for change in state["changes"]]
+        self.changes, self._looked = [Change(**change) for change in state["changes"]], state["looked"]
         self._visitors = {int(subject): _Visitor(**visitor) for subject, visitor in state["visitors"].items()}
-        self._absorbed = list(state["absorbed"])
 
     def _remember(self, subjects: list[Track], clock: float) -> None:
         for track in subjects:
             boxes = self._visitors.setdefault(track.id, _Visitor(track.origin, [])).boxes
-            boxes.append((clock, track.box))
+            boxes.append((clock, track.box, track.speed < 0.5 * track.height and track.members == 1))
             while clock - boxes[0][0] > _RECENT:
                 del boxes[0]
         self._visitors = {k: v for k, v in self._visitors.items() if clock - v.boxes[-1][0] < _RECENT}
-        while self._absorbed and clock - self._absorbed[0][0] > _NEW_SCENERY:
-            del self._absorbed[0]
 
-    def _vacate(self, blob: Blob, clock: float) -> None:
-        if gone := [change for change in self.changes if _coincide(change.box, blob.box)]:
-            self.changes = [change for change in self.changes if change.kind == "taken" or change not in gone]
+    def _consider(self, blob: Blob, tracker: Tracker, clock: float) -> None:
+        box, kind = blob.box, "left" if blob.new > blob.lost else "taken"
+        if same := [c for c in self.changes if overlap(c.box, box) > 0.3 * min(area(c.box), area(box))]:
+            # Fetched again, or put back.
+            self.changes = [change for change in self.changes if change not in same or change.kind == kind]
             return
-        if blob.lost < 0.4 or blob.area < 0.4 * area(blob.box):
+        clear = max(blob.new, blob.lost) > max(_OUTLINED, 2 * min(blob.new, blob.lost))
+        thick = min(box[2] - box[0], box[3] - box[1]) > 0.3 * extent(box) and extent(box) >= _SMALLEST
+        if not (clear and thick and blob.area > 0.5 * area(blob.core)) or any(tracker.cut_off(box)):
             return
-        if any(_coincide(box, blob.box) for _, box in self._absorbed):
+        # What set out from the spot, or came to rest on it, was itself a subject.
+        if kind == "taken" and any(overlap(v.origin, box) > 0.3 * area(box) for v in self._visitors.values()):
             return
         for subject, visitor in self._visitors.items():
-            touched = any(overlap(box, blob.box) > 0.5 * area(blob.box) for _, box in visitor.boxes)
-            if touched and self._could_carry(subject, blob.box):
-                self.changes.append(Change("taken", blob.box, subject, clock))
+            there = [(then, slow) for then, was, slow in visitor.boxes if overlap(grown(was, 4), box) > 0.3 * area(box)]
+            tall = sorted(was[3] - was[1] for _, was, _ in visitor.boxes)[len(visitor.boxes) // 2]
+            if any(slow for _, slow in there) and _SIZES[0] < extent(blob.core) / tall < _SIZES[1]:
+                self.changes.append(Change(kind, box, subject, tracker.new_id(), there[-1][0], clock))
                 return
-
-    def _could_carry(self, subject: int, thing: Corners) -> bool:
-        heights = sorted(box[3] - box[1] for _, box in self._visitors[subject].boxes)
-        return _SIZES[0] < extent(thing) / heights[len(heights) // 2] < _SIZES[1] and extent(thing) >= 8
-
-    def _walked_off(self, spot: Corners) -> bool:
-        """Whether what stood on `spot` was itself a subject, which set out from there."""
-        return any(overlap(grown(visitor.origin, 4), spot) for visitor in self._visitors.values())
-
-
-def _coincide(a: Corners, b: Corners) -> bool:
-    return overlap(a, b) > 0.3 * min(area(a), area(b))
 
 
 def _attends(track: Track, change: Change) -> bool:

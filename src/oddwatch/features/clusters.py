@@ -10,14 +10,14 @@ _REACH = 12.0  # pixels from a cluster's strongest point
 _AGREEMENT = 0.3  # share of its speed by which a point's velocity may differ
 
 
-def cluster_table(flow: Flow, subjects: list[Track], keep_unowned: bool, clock: float) -> np.ndarray:
-    """One frame's `CLUSTER` rows, in pixels. Those on no subject, if kept, get ids below zero."""
-    if not len(flow.x) or not (subjects or keep_unowned):
-        return np.zeros(0, CLUSTER)
+def cluster_table(flow: Flow, movers: list[Track], keep_unowned: bool, clock: float) -> tuple[np.ndarray, list[int]]:
+    """One frame's `CLUSTER` rows, in pixels, and the index of the mover that each lies on, or -1."""
+    if not len(flow.x) or not (movers or keep_unowned):
+        return np.zeros(0, CLUSTER), []
     values = np.column_stack([flow.x, flow.y, flow.velocity, flow.travel, np.log1p(flow.bulk)])
     means, mass = np.zeros_like(values), np.zeros(len(values), np.float32)
     count = _cluster(np.argsort(-flow.trust, kind="stable"), values, flow.trust.copy(), means, mass)
-    tracks = np.array([(*t.box, t.vx, t.vy) for t in subjects], np.float32).reshape(-1, 6)
+    tracks = np.array([(*t.box, t.vx, t.vy) for t in movers], np.float32).reshape(-1, 6)
     owners = np.full(count, -1)
     _find_owners(means, tracks, owners)
 
@@ -25,9 +25,8 @@ def cluster_table(flow: Flow, subjects: list[Track], keep_unowned: bool, clock: 
     table["clock"], table["position"], table["velocity"] = clock, means[:count, :2], means[:count, 2:4]
     coarse = np.rint(np.column_stack([mass[:count], means[:count, 4:]]) * 16) / 16  # so they compress
     table["mass"], table["travel"], table["bulk"] = coarse.T
-    ids = np.array([track.id for track in subjects] + [0])
-    table["subject"] = np.where(owners >= 0, ids[owners], -1 - np.arange(count))
-    return table if keep_unowned else table[owners >= 0]
+    kept = (owners >= 0) | keep_unowned
+    return table[kept], owners[kept].tolist()
 
 
 @kernel

@@ -12,19 +12,17 @@ from oddwatch.errors import OddwatchError
 from oddwatch.events.results import Background, Condition, Update
 from oddwatch.features import tracks
 from oddwatch.features.camera import STILL, move
-from oddwatch.features.changes import Change
-from oddwatch.features.clusters import cluster_table
-from oddwatch.features.geometry import area, window
+from oddwatch.features.geometry import window
 from oddwatch.features.motion import BULK, TRAVEL, TRUST
 from oddwatch.features.observer import Observation
+from oddwatch.features.rows import frame_rows
 from oddwatch.features.subjects import SubjectFinder
-from oddwatch.features.tracker import Flow, Track
+from oddwatch.features.tracker import Flow
 from oddwatch.features.tracks import Tracks, shown_boxes
 from oddwatch.features.view import ViewTracker
 from oddwatch.features.visits import VisitLog
 from oddwatch.state import State
 
-_PIECE = 0.55  # seconds between the points of a track that the dictionary codes
 _BRIDGED = 2.5  # seconds of unwatchable picture through which subjects are followed
 _BACKGROUND_EVERY = (10.0, 600.0)  # least and most seconds between stored backgrounds
 _BUSY_BACKGROUND = 60.0  # seconds between them where the view is never empty
@@ -101,7 +99,7 @@ class TrackExtractor:
         if watched:
             grey, flow = self._steadied(seen, view.drift)
             self.finder.update(grey, flow, view.view, seen.clock)
-            points, clusters = self._tables(seen, flow)
+            points, clusters = frame_rows(self.finder, flow, seen.clock, not np.array_equal(seen.cuboids.camera, STILL))
             features = self._measure(points, grey)
             self._log(points, frames, grey, seen, update)
         return Tracks(seen.source, start, frames, points, clusters, features)
@@ -140,47 +138,6 @@ class TrackExtractor:
         velocity = cuboids.velocity * np.float32(size[1])
         return grey, Flow(
             places[:, 0], places[:, 1], velocity, traits[:, TRUST], traits[:, TRAVEL], traits[:, BULK]
-        )
-
-    def _tables(self, seen: Observation, flow: Flow) -> tuple[np.ndarray, np.ndarray]:
-        height, clock = self.finder.tracker.size[1], seen.clock
-        subjects = [track for track in self.finder.tracker.tracks if track.id and track.seen == clock]
-        rows = [self._subject_row(track, clock) for track in subjects]
-        rows += [_change_row(change, clock) for change in self.finder.changes.changes if change.id]
-        # Under a moving camera the background is of little use, and points alone must serve.
-        unowned = not np.array_equal(seen.cuboids.camera, STILL)
-        clusters = cluster_table(flow, subjects, unowned, clock)
-        rows += [_motion_row(cluster) for cluster in clusters[clusters["subject"] < 0]] if unowned else []
-        points = np.array(rows, tracks.POINT)
-        for table, columns in (
-            (points, ("box", "velocity", "width", "height")),
-            (clusters, ("position", "velocity")),
-        ):
-            for column in columns if len(table) else ():
-                table[column] = np.rint(table[column] * np.float32(2048 / height)) / 2048  # so they compress
-        return points, clusters
-
-    def _subject_row(self, track: Track, clock: float) -> tuple[object, ...]:
-        behaviour, box = track.behaviour, track.box
-        piece = clock >= behaviour.next_piece
-        if piece:
-            behaviour.next_piece = clock + _PIECE
-        grouped = track.members > 1 or clock - track.merged < 1
-        settled = 0.7 < area(box) / (track.width * track.height) < 1.4
-        whole = settled and not grouped and not any(self.finder.tracker.cut_off(box))
-        times = (round(4 * value) / 4 for value in (clock - track.born, behaviour.stay, behaviour.down))
-        shape = (box, (track.vx, track.vy), track.width, track.height)
-        return (
-            clock,
-            track.id,
-            tracks.SUBJECT,
-            0,
-            *shape,
-            *times,
-            behaviour.turning(clock),
-            whole,
-            grouped,
-            piece,
         )
 
     def _measure(self, points: np.ndarray, grey: np.ndarray) -> dict[str, np.ndarray]:
@@ -241,43 +198,3 @@ class _Place:
     """The clock when a background was last handed out."""
     visited: bool = False
     """Whether a visit has ended since."""
-
-
-def _change_row(change: Change, clock: float) -> tuple[object, ...]:
-    kind, box = tracks.LEFT if change.kind == "left" else tracks.TAKEN, change.box
-    shape = (box, (0, 0), box[2] - box[0], box[3] - box[1])
-    piece = clock >= change.next_piece
-    change.next_piece = clock + _PIECE if piece else change.next_piece
-    return (
-        clock,
-        change.id,
-        kind,
-        change.author,
-        *shape,
-        clock - change.found,
-        change.alone,
-        0,
-        False,
-        True,
-        False,
-        piece,
-    )
-
-
-def _motion_row(cluster: np.void) -> tuple[object, ...]:
-    x, y = cluster["position"].tolist()
-    shape = ((x - 10, y - 14, x + 10, y + 14), cluster["velocity"], 20, 28)
-    return (
-        cluster["clock"],
-        cluster["subject"],
-        tracks.MOTION,
-        0,
-        *shape,
-        0,
-        0,
-        0,
-        False,
-        False,
-        True,
-        False,
-    )

@@ -1,15 +1,23 @@
 """Finds the subjects in each picture: the background model, the tracker and what they tell each other."""
 
+import math
+
 import cv2
 import numpy as np
 
 from oddwatch.features.background import BackgroundModel
 from oddwatch.features.changes import ChangeFinder
+from oddwatch.features.geometry import area
 from oddwatch.features.tracker import Flow, Track, Tracker
 from oddwatch.state import State
 
 _OPENING = 2.0  # seconds after a jump, in which a subject may already be standing in view
 _STANDING = 0.25  # picture heights; something this tall that stirs in the opening is someone
+_TRAVEL = (12.0, 28.0)  # pixels: the least and most that a blob must travel to be a subject beyond doubt
+_LEAST_AREA = 80  # pixels; snowflakes are smaller
+_LEAST_CREDENCE = 0.45
+_RESTLESS = 0.04  # the flicker, in log brightness, at which it must travel twice as far
+_FLYING = 7.0  # own sizes a second; faster things are insects, snow or rain near the lens
 _CANDIDATE = 12.0  # seconds that a blob has to show itself to be a subject
 # Seconds without any movement after which a blob becomes part of the scene.
 _SETTLE_OPENING, _SETTLE_SPLIT, _SETTLE_CANDIDATE, _SETTLE_SUBJECT = 1.0, 2.0, 8.0, 45.0
@@ -39,16 +47,19 @@ class SubjectFinder:
             self.backgrounds[view] = BackgroundModel(grey)
         background, tracker = self.backgrounds[view], self.tracker
 
-        blobs, vacated = background.compare(grey, seconds, follows)
-        tracker.update(blobs, flow, clock, seconds)
+        tracker.update(background.compare(grey, seconds, follows), flow, clock, seconds)
         for track in list(tracker.tracks):
             if track.seen == clock:
                 self._review(track, background, clock, seconds)
-        self.changes.update(tracker, vacated, clock, seconds)
+        self.changes.update(tracker, background, clock, seconds)
 
-        moving = [t.box for t in tracker.tracks if t.id and t.behaviour.stay < 3]
-        waiting = [t.box for t in tracker.tracks if t.id or (clock - t.born < _CANDIDATE and t.fill > 0.25)]
-        background.learn(moving, waiting, seconds)
+        sure = [t.box for t in tracker.tracks if t.credence > 0.5 and t.fill > 0.25]
+        waiting = [t.box for t in tracker.tracks if t.credence > 0.5 or (clock - t.born < _CANDIDATE and t.fill > 0.25)]
+        background.learn(sure, waiting, seconds)
+
+    def may_be_crowd(self, track: Track) -> bool:
+        """Whether a blob that is no subject yet is worth measuring the speed of."""
+        return area(track.box) > _LEAST_AREA and track.flying < _FLYING and track.fill > 0.25
 
     def is_settled(self, clock: float) -> bool:
         """Whether what the last jump left over has had time to become scenery."""
@@ -80,29 +91,43 @@ class SubjectFinder:
         self._clock, self._opened = state["clock"], state["opened"]
 
     def _review(self, track: Track, background: BackgroundModel, clock: float, seconds: float) -> None:
-        """Take a blob that goes nowhere for a subject if it must be one, or else in time for scenery."""
+        """Decide whether a blob is a subject, and whether it has become scenery."""
         track.behaviour.update(track, clock, seconds)
         opening = track.born - self._opened < _OPENING
-        if not track.id and track.steady >= 3 and self._stands(track, opening, clock):
-            track.id = self.tracker.new_id()
-        if track.id:
-            patience = _LONGEST_VISIT if track.behaviour.down else _SETTLE_SUBJECT
+        if track.credence < 1 and track.steady >= 2:
+            track.credence = max(track.credence, self._credence(track, background, opening, clock))
+            if not track.id and track.credence > _LEAST_CREDENCE:
+                track.id = self.tracker.new_id()
+        if track.behaviour.down:
+            patience = _LONGEST_VISIT
+        elif track.credence > 0.5 and not self._was_put_down(track):
+            patience = _SETTLE_SUBJECT
         else:
-            patience = _SETTLE_OPENING if opening else _SETTLE_SPLIT if track.parent else _SETTLE_CANDIDATE
+            patience = _SETTLE_OPENING if opening else _SETTLE_SPLIT if track.parent or track.id else _SETTLE_CANDIDATE
         if clock - track.stirred > patience or clock - track.born > _LONGEST_VISIT:
             background.absorb(track.box)
             self.tracker.tracks.remove(track)
-            self.changes.settle(track, self.tracker, clock)
+        elif track.id and track.credence <= 0.5 and clock - track.born > 2 * _CANDIDATE:
+            self.tracker.tracks.remove(track)
 
-    def _stands(self, track: Track, opening: bool, clock: float) -> bool:
-        if opening and track.height > _STANDING * self.tracker.size[1]:
-            return track.stirred == clock and track.points > 0.15 and track.width < track.height
+    def _credence(self, track: Track, background: BackgroundModel, opening: bool, clock: float) -> float:
+        if track.flying > _FLYING:
+            return 0.0
+        solid = track.in_front and track.fill > 0.4
+        if opening and solid and track.height > max(_STANDING * self.tracker.size[1], track.width) and track.stirring >= 3:
+            return 1.0
         # One of a group who stays behind is as tall as those who go on, which a bag is not.
-        parent = next((other for other in self.tracker.tracks if other.id == track.parent), None)
-        return bool(
-            track.parent
-            and parent
-            and track.in_front
-            and track.fill > 0.4
-            and track.height > 0.8 * parent.height
-        )
+        for parent in self.tracker.tracks if solid and track.parent else ():
+            if parent.id == track.parent and track.height > max(0.8 * parent.height, 1.3 * track.width):
+                return parent.credence * (track.stirring >= 2)
+        travel = math.hypot(*track.net)
+        if travel < 4:
+            return 0.0
+        # Where leaves or water are always moving, or without point tracks to bear it out, it must go further.
+        needed = min(max(0.7 * track.size, _TRAVEL[0]), _TRAVEL[1]) * (1 + background.flicker(track.box) / _RESTLESS)
+        straight = min(travel / track.path / 0.7, 1)
+        return min(travel * straight**2 / needed / (1 if track.points > 0.15 else 1.5), 1)
+
+    def _was_put_down(self, track: Track) -> bool:
+        """Whether someone taller has parted from it, so that it was their luggage that kept the track."""
+        return any(t.parent == track.id and t.credence > 0.5 and t.height > 1.25 * track.height for t in self.tracker.tracks)

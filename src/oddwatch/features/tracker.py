@@ -1,7 +1,7 @@
-"""Follows blobs from frame to frame, and decides which are subjects. Pixels and seconds throughout."""
+"""Follows blobs from frame to frame. Pixels and seconds throughout."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from oddwatch.state import State
 _SMOOTHING = 0.5  # seconds over which velocity and size are averaged
 _OCCLUSION = 2.0  # seconds for which a subject may be hidden
 _FASTEST = 3.0  # own sizes a second, for a subject whose velocity is not yet known
-_FLYING = 7.0  # own sizes a second; faster things are insects, snow or rain near the lens
-_TRAVEL = 5.0  # pixels, beyond a share of its size, that a blob must travel to be a subject
+_SOLID = 0.3  # share of its box that a thing fills
 _TOGETHER = 1.5  # seconds in one blob at one velocity, after which two subjects are one
 _BORDER = 5  # pixels; a box this near the picture's edge may be cut off by it
 
@@ -39,6 +38,8 @@ class Track:
     vy: float = 0.0
     steady: int = 0
     """Frames in a row in which its size held."""
+    stirring: int = 0
+    """Frames in which anything in it moved."""
     points: float = 0.0
     """Seconds for which point tracks have travelled with it."""
     flying: float = 0.0
@@ -51,7 +52,17 @@ class Track:
     together: float = 0.0
     members: int = 1
     """How many subjects have joined into it."""
-    previous: Corners = field(default=(0, 0, 0, 0))
+    split: float = -1e9
+    """When something sizeable last parted from it."""
+    previous: Corners = (0, 0, 0, 0)
+    core: Corners = (0, 0, 0, 0)
+    """As `Blob.core`."""
+    net: tuple[float, float] = (0.0, 0.0)
+    """Its displacement over the frames in which it held together."""
+    path: float = 0.0
+    """The length of all its steps."""
+    credence: float = 0.0
+    """From 0 to 1: how surely it is a thing, by how far it has gone. It never falls."""
 
     @property
     def size(self) -> float:
@@ -89,10 +100,15 @@ class Tracker:
         """Move the tracks on to a frame that comes `seconds` after the last."""
         tracks = self.tracks
         expected = [shifted(t.box, t.vx * seconds, t.vy * seconds) for t in tracks]
-        owners = self._match(expected, blobs, seconds)
+        free = dict(enumerate(blobs))
+        owners = self._match([i for i, t in enumerate(tracks) if t.id], expected, free, seconds)
         alone = {indices[0]: [blobs[b]] for b, indices in owners.items() if len(indices) == 1}
         shared = {i: blobs[b] for b, indices in owners.items() if len(indices) > 1 for i in indices}
-        spare = _gather_fragments([b for i, b in enumerate(blobs) if i not in owners], alone, expected)
+        _gather_fragments(free, alone, expected)
+        candidates = self._match([i for i, t in enumerate(tracks) if not t.id], expected, free, seconds)
+        young = {indices[0]: [blobs[b]] for b, indices in candidates.items()}
+        _gather_fragments(free, young, expected)
+        alone |= young
         for index, parts in alone.items():
             self._follow(tracks[index], parts, clock)
         for index, blob in shared.items():
@@ -102,12 +118,9 @@ class Tracker:
         joined = {i for indices in owners.values() for i in _join(tracks, indices, seconds)}
         for index, track in enumerate(tracks):
             if track.seen < clock:
-                track.box = expected[index]
-        new = [self._start(parts, expected, clock) for parts in _group(spare)]
+                track.box, track.core = expected[index], shifted(track.core, track.vx * seconds, track.vy * seconds)
+        new = [self._start(parts, expected, clock) for parts in _group(sorted(free.values(), key=lambda blob: -blob.area))]
         self.tracks = [t for i, t in enumerate(tracks) if i not in joined and self._lives(t, clock)] + new
-        for track in self.tracks:
-            if not track.id and track.seen == clock and self._is_subject(track, clock):
-                track.id = self.new_id()
 
     def new_id(self) -> int:
         self.next_id += 1
@@ -125,14 +138,13 @@ class Tracker:
         self.next_id = state["next_id"]
         self.tracks = [Track(**t | {"behaviour": Behaviour(**t["behaviour"])}) for t in state["tracks"]]
 
-    def _match(self, expected: list[Corners], blobs: list[Blob], seconds: float) -> dict[int, list[int]]:
-        """The tracks that go with each blob, by index. Only subjects can share one."""
+    def _match(self, indices: list[int], expected: list[Corners], free: dict[int, Blob], seconds: float) -> dict[int, list[int]]:
+        """The tracks that go with each blob, which is then no longer `free`. Only subjects can share one."""
         owners: dict[int, list[int]] = {}
         unmatched = []
-        for index in sorted(range(len(expected)), key=lambda i: not self.tracks[i].id):
+        for index in indices:
             box, track = grown(expected[index], 2), self.tracks[index]
-            fits = [(_fit(box, blob), b) for b, blob in enumerate(blobs) if overlap(box, blob.box)]
-            fit, best = max(fits, default=(0, 0))
+            fit, best = max(((_fit(box, blob, track), b) for b, blob in free.items() if overlap(box, blob.box)), default=(0, 0))
             if fit <= 0:
                 unmatched.append(index)
             elif track.id or best not in owners:
@@ -143,25 +155,28 @@ class Tracker:
         pairs = [
             (cost, index, b)
             for index in unmatched
-            for b, blob in enumerate(blobs)
+            for b, blob in free.items()
             if b not in owners and (cost := _leap(self.tracks[index], expected[index], blob, seconds)) < 1
         ]
         for _, index, b in sorted(pairs):
             if b not in owners and index in unmatched:
                 owners[b] = [index]
                 unmatched.remove(index)
+        for b in owners:
+            del free[b]
         return owners
 
     def _follow(self, track: Track, parts: list[Blob], clock: float) -> None:
         box = union(part.box for part in parts)
         track.steady = track.steady + 1 if 0.55 < area(box) / area(track.box) < 1.8 else 0
         rate = 1 - math.exp((track.seen - clock) / _SMOOTHING)
-        track.width += rate * (box[2] - box[0] - track.width)
-        track.height += rate * (box[3] - box[1] - track.height)
+        core = track.core = union(part.core for part in parts if part.area > 0.1 * parts[0].area)
+        track.width += rate * (core[2] - core[0] - track.width)
+        track.height += rate * (core[3] - core[1] - track.height)
         covered = sum(part.area for part in parts)
-        track.fill, track.in_front = covered / area(box), parts[0].new > parts[0].lost
+        track.fill, track.in_front = covered / area(core), parts[0].new > parts[0].lost
         if sum(part.moved for part in parts) > 0.02 * covered + 1:
-            track.stirred = clock
+            track.stirred, track.stirring = clock, track.stirring + 1
         track.previous, track.box, track.seen, track.together = track.box, box, clock, 0.0
 
     def _measure_velocities(self, indices: list[int], flow: Flow, clock: float, seconds: float) -> None:
@@ -180,6 +195,7 @@ class Tracker:
                 vx, vy = track.vx, track.vy
             else:
                 vx, vy = (shift / seconds for shift in self._shift(track.previous, track.box))
+                _travel(track, vx * seconds, vy * seconds)
                 swerve = math.hypot(vx - track.vx, vy - track.vy) if clock - track.born > 1.5 * seconds else 0
                 flying = (math.hypot(vx, vy) + swerve) / track.size
                 track.flying += (flying - track.flying) * max(0.3, seconds / (clock - track.born))
@@ -188,7 +204,7 @@ class Tracker:
             rate = max(1 - math.exp(-seconds / _SMOOTHING), seconds / (clock - track.born))
             track.vx += rate * (vx - track.vx)
             track.vy += rate * (vy - track.vy)
-            track.points += seconds * min(travelled + 0.1 * weight, 1)
+            track.points += seconds * min(travelled, 1)
 
     def _shift(self, before: Corners, after: Corners) -> tuple[float, float]:
         """How far a box moved. Opposite sides must agree, unless one is cut off by the picture's edge."""
@@ -209,24 +225,14 @@ class Tracker:
         return shifts[0], shifts[1]
 
     def _start(self, parts: list[Blob], expected: list[Corners], clock: float) -> Track:
-        box = union(part.box for part in parts)
-        parents = [
-            (overlap(box, was), track.id)
-            for track, was in zip(self.tracks, expected, strict=True)
-            if track.id and overlap(box, was)
-        ]
-        width, height = box[2] - box[0], box[3] - box[1]
-        return Track(
-            box,
-            box,
-            clock,
-            clock,
-            clock,
-            width,
-            height,
-            Behaviour(centre(box), clock),
-            parent=max(parents, default=(0, 0))[1],
-        )
+        box, core = union(part.box for part in parts), union(part.core for part in parts)
+        track = Track(box, box, clock, clock, clock, core[2] - core[0], core[3] - core[1], Behaviour(centre(box), clock), core=core)
+        for other, was in zip(self.tracks, expected, strict=True):
+            if other.id and overlap(box, was) > 0.5 * area(box):
+                track.parent = other.id
+                if area(box) > 0.2 * area(was) and sum(part.moved for part in parts) > 0.15 * parts[0].area:
+                    other.split = clock
+        return track
 
     def _lives(self, track: Track, clock: float) -> bool:
         if track.seen == clock:
@@ -234,23 +240,22 @@ class Tracker:
         leaving = any(self.cut_off(track.box))
         return clock - track.seen < (_OCCLUSION if track.id and not leaving else 0.5)
 
-    def _is_subject(self, track: Track, clock: float) -> bool:
-        """Leaves, water and a clock's digits change too, but go nowhere."""
-        if track.steady < 2 or track.flying > _FLYING:
-            return False
-        travel = math.hypot(*self._shift(track.origin, track.box))
-        needed = _TRAVEL + 0.25 * min(track.width, track.height)
-        if track.points > 0.3 and travel > needed / 2 and track.fill > 0.15:
-            return True
-        return travel > needed and track.steady >= 3 and track.fill > 0.3 and track.in_front
 
 
-def _fit(box: Corners, blob: Blob) -> float:
-    """Their overlap as a share of the union, or 0 if they merely touch."""
+def _travel(track: Track, across: float, down: float) -> None:
+    """Leaves, water and a clock's digits change too, but they do not hold together and go nowhere."""
+    track.path += math.hypot(across, down)
+    if track.steady and track.fill > _SOLID:
+        track.net = (track.net[0] + across, track.net[1] + down)
+
+
+def _fit(box: Corners, blob: Blob, track: Track) -> float:
+    """Their overlap as a share of the union, or 0 if they merely touch. What moves goes before what was left."""
     shared = overlap(box, blob.box)
     if shared < 0.25 * min(area(box), area(blob.box)):
         return 0.0
-    return shared / (area(box) + area(blob.box) - shared)
+    moves = blob.moved > 0.1 * blob.area and blob.box[3] - blob.box[1] > 0.6 * track.height
+    return (1 + moves) * shared / (area(box) + area(blob.box) - shared)
 
 
 def _leap(track: Track, expected: Corners, blob: Blob, seconds: float) -> float:
@@ -267,24 +272,20 @@ def _belong_together(a: Corners, b: Corners, size: float) -> bool:
     return across < 0.08 * size + 1 and down < (0.25 if across < 0 else 0.08) * size + 1
 
 
-def _gather_fragments(spare: list[Blob], alone: dict[int, list[Blob]], expected: list[Corners]) -> list[Blob]:
-    """Give each track the further blobs that lie where it was expected. Returns the rest."""
-    rest = []
-    for blob in sorted(spare, key=lambda blob: -blob.area):
-        for index, parts in alone.items():
-            size, whole = extent(expected[index]), union(part.box for part in parts)
-            within = overlap(grown(expected[index], 0.1 * size + 1), blob.box) > 0.6 * area(blob.box)
-            across = gaps(whole, blob.box)[0]
-            above_or_below = across < -0.5 * min(blob.box[2] - blob.box[0], whole[2] - whole[0])
-            completes = (
-                above_or_below and blob.moved > 0.1 * blob.area and gaps(whole, blob.box)[1] < 0.1 * size
-            )
-            if (within or completes) and _belong_together(whole, blob.box, size):
-                parts.append(blob)
-                break
-        else:
-            rest.append(blob)
-    return rest
+def _gather_fragments(free: dict[int, Blob], alone: dict[int, list[Blob]], expected: list[Corners]) -> None:
+    """Give each track the further blobs that lie where it was expected, or that move just above or below it."""
+    for index, parts in alone.items():
+        size, whole = extent(expected[index]), parts[0].box
+        reach, moving = grown(expected[index], 0.1 * size + 1), parts[0].moved > 0.1 * parts[0].area
+        near = [(b, blob) for b, blob in free.items() if overlap(grown(reach, 0.15 * size), blob.box)]
+        for b, blob in sorted(near, key=lambda item: -item[1].area):
+            moves = blob.moved > 0.1 * blob.area
+            within = overlap(reach, blob.box) > 0.6 * area(blob.box) and (moves or (not moving and blob.area > 0.15 * parts[0].area))
+            across, down = gaps(whole, blob.box)
+            in_line = across < -0.5 * min(blob.box[2] - blob.box[0], whole[2] - whole[0])
+            if (within or (moves and moving and in_line and down < 0.1 * size)) and _belong_together(whole, blob.box, size):
+                parts.append(free.pop(b))
+                whole = union([whole, blob.box])
 
 
 def _group(blobs: list[Blob]) -> list[list[Blob]]:
@@ -304,6 +305,7 @@ def _coast(track: Track, expected: Corners, blob: Blob, clock: float) -> None:
         max(blob.box[axis] - expected[axis], 0) + min(blob.box[axis + 2] - expected[axis + 2], 0)
         for axis in (0, 1)
     ]
+    track.core = shifted(track.core, expected[0] + shift[0] - track.box[0], expected[1] + shift[1] - track.box[1])
     track.box = shifted(expected, *shift)
     track.seen = track.merged = clock
     if track.speed > 0.1 * track.size:

@@ -19,7 +19,7 @@ from oddwatch.features.tables import columns_of, from_columns, join
 from oddwatch.state import State
 
 SUBJECT, LEFT, TAKEN, MOTION = range(4)
-"""The values of `kind`. Motion is a cluster on no subject, under a moving camera; its id is below zero."""
+"""The values of `kind`. Motion is what moves in a crowd and is no subject; its id is below zero."""
 
 FRAME = np.dtype(
     [
@@ -41,12 +41,14 @@ POINT = np.dtype(
         ("clock", "f8"),
         ("subject", "i8"),
         ("kind", "u1"),
-        ("author", "i8"),  # who left or took it
         ("box", "f4", (4,)),  # left, top, right, bottom
-        ("velocity", "f4", (2,)),
-        ("width", "f4"),  # smoothed
+        ("foot", "f4", (2,)),
+        ("width", "f4"),  # of its body, smoothed
         ("height", "f4"),
-        ("age", "f4"),  # since the subject appeared
+        ("velocity", "f4", (2,)),
+        ("author", "i8"),  # who left or took it
+        ("credence", "f4"),  # 0 to 1: how surely it is a thing, and not leaves or light
+        ("age", "f4"),  # since the subject appeared; for a thing, since its author was there
         ("stay", "f4"),  # on this spot; for a thing, with no one by it
         ("down", "f4"),  # since it went down
         ("turning", "?"),  # it has just turned back

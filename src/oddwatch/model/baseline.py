@@ -80,7 +80,7 @@ class Baseline:
             return
         for subject in reversed(dict.fromkeys(subjects[over][::-1].tolist())):
             rows = np.flatnonzero(subjects == subject)
-            if len(rows) >= 2:
+            if len(rows) >= 2 and self._open["credence"][rows[-1]] > 0.7:
                 self._learn_visit(subject, rows, context)
         self._open, self._extra = (
             self._open[~over],

@@ -59,7 +59,7 @@ _SLOW = 0.25  # own sizes a second, added likewise
 def describe(points: np.ndarray, features: Mapping[str, np.ndarray], tolerances: Tolerances) -> Pieces:
     """The descriptors of `POINT` rows, followed by the user's `features`. What is unsure has less weight."""
     t = tolerances
-    left, _, right, bottom = points["box"].T
+    x, y = points["foot"].T
     vx, vy = points["velocity"].T
     width, height = np.maximum(points["width"], 1e-3), np.maximum(points["height"], 1e-3)
     size, speed = np.maximum(width, height), np.hypot(vx, vy)
@@ -70,8 +70,8 @@ def describe(points: np.ndarray, features: Mapping[str, np.ndarray], tolerances:
     along = np.where(whole, 1, 0.6) / (t.place + t.along * size)
     columns = [
         # value, weight above, weight below
-        ((left + right) / 2, across, across),
-        (bottom, along, along * np.where(whole, 1, 0.6)),
+        (x, across, across),
+        (y, along, along * np.where(whole, 1, 0.6)),
         (vx * heading, going / t.heading, going / t.heading),
         (vy * heading, going / t.heading, going / t.heading),
         (np.log(speed + _SLOW * size), 1 / t.faster, 0),

@@ -70,7 +70,7 @@ class BehaviourCue(Cue):
         scores = np.full(len(points), np.nan, np.float32)
         rows = np.flatnonzero(points["piece"] & (points["kind"] == SUBJECT))
         if len(rows):
-            scores[rows] = self._oddness(self._describe(tracks, rows), context)
+            scores[rows] = self._oddness(self._describe(tracks, rows), context) * points["credence"][rows] ** 2
         if context.hindsight:
             for subject, began in self._routines.first_visits(points["subject"][rows]):
                 own = rows[points["subject"][rows] == subject]

@@ -9,7 +9,7 @@ import numpy as np
 
 from oddwatch.events.classes import group_of
 from oddwatch.events.results import Evidence, Label
-from oddwatch.features.tracks import LEFT, SUBJECT, TAKEN, Tracks
+from oddwatch.features.tracks import LEFT, TAKEN, Tracks
 from oddwatch.model.cues.base import Context, Cue, Explanation, Visit, a_or_an, measure
 from oddwatch.model.dictionary import Dictionary, Pieces
 from oddwatch.model.pooling import reach_back
@@ -98,7 +98,7 @@ class FallenCue(IncidentCue):
     parameters = Parameters(patience=1.0, most=6.0, usual_after=5.0)
 
     def _seconds(self, points: np.ndarray) -> np.ndarray:
-        return points["down"] * (points["kind"] == SUBJECT)
+        return points["down"] * (points["credence"] > 0.7)
 
     def _belief(self, label: Label | None) -> float:
         if label is None:

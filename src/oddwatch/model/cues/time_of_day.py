@@ -63,7 +63,7 @@ class TimeCue(Cue):
                 self.dictionary.code(p, needed, own_copy=context.own_copy).residual
                 for p in (pieces, pieces.weighted(_NO_HOUR))
             )
-            scores[rows] = sure * np.sqrt(np.maximum(both**2 - kind**2, 0))
+            scores[rows] = sure * points["credence"][rows] ** 2 * np.sqrt(np.maximum(both**2 - kind**2, 0))
         return scores
 
     def learn(self, visit: Visit, context: Context) -> None:
@@ -118,7 +118,7 @@ class TimeCue(Cue):
             np.sin(angle),
             np.log(height),
             np.log(width / height),
-            points["box"][:, 3],
+            points["foot"][:, 1],
             kinds,
         ]
         values = np.column_stack(columns).astype(np.float32)
