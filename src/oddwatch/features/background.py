@@ -8,8 +8,8 @@ import numpy as np
 
 from oddwatch.compiled import kernel
 from oddwatch.features import blobs
-from oddwatch.features.blobs import MOVED, Blob
-from oddwatch.features.geometry import Corners, extent, window
+from oddwatch.features.blobs import DIFFERS, MOVED, Blob
+from oddwatch.features.geometry import Corners, window
 from oddwatch.features.sizes import CELL
 from oddwatch.state import State
 
@@ -51,8 +51,8 @@ class BackgroundModel:
             self.scene += exposure
             self.lasting += exposure
             self._before = self._before + exposure
-        covered = self._covered
         self._classify()
+        covered, self._covered = self._covered, cv2.countNonZero(self.mask) / self.mask.size
         if not follows or self._covered > covered + _RELIT:
             self._relight()
             self._before = self.picture
@@ -119,7 +119,6 @@ class BackgroundModel:
     def _classify(self) -> None:
         self._flags = blobs.classify_pixels(self.picture, self.scene, self._before, self._noise)
         self.mask = blobs.foreground(self._flags)
-        self._covered = cv2.countNonZero(self.mask) / self.mask.size
 
     def _mend_vacated(self, seconds: float) -> None:
         """Still regions are judged apart from what moves, so that whoever walks off does not drag one along."""
@@ -146,10 +145,13 @@ class BackgroundModel:
         broad = cv2.medianBlur(cv2.medianBlur(_cells(self.picture - self.scene), 5)[::2, ::2].copy(), 5)
         self.scene += cv2.resize(broad, self.scene.shape[::-1])
         self._classify()
-        found, labels = blobs.find_blobs(self.mask, self.mask, self._flags)
+        # Thin differences come from a rug that has moved, or from the camera.
+        solid = cv2.morphologyEx(blobs.half_mask(self._flags, DIFFERS), cv2.MORPH_OPEN, _SQUARE)
+        solid = cv2.dilate(solid, _SQUARE) & self.mask
+        found, labels = blobs.find_blobs(solid, solid, self._flags)
         tall = _SOMEONE * len(self.scene)
-        kept = _mask_of([b for b in found if b.new > b.lost and extent(b.box) > tall], labels)
-        if cv2.countNonZero(kept) > _RELIT * kept.size:
+        kept = _mask_of([b for b in found if 1.5 * b.new > b.lost and b.box[3] - b.box[1] > tall], labels)
+        if cv2.countNonZero(kept) > 0.5 * kept.size:
             kept[:] = 0
         cv2.copyTo(self.picture, 1 - kept, self.scene)
         self.lasting[:] = self.scene

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 _WALKING = 0.2  # own sizes a second, above which a subject is going somewhere
 _SPOT = 0.5  # own sizes round a place within which a subject is staying there
-_COURSE = 2.0  # seconds over which a course is averaged
+_LEG = 0.8  # own sizes that a subject must go to have a course
+_RETREAT = 0.5  # own sizes that it must come back to have turned
 _TURN = 3.0  # seconds for which a turn counts
 _FALL = 4.0  # seconds within which someone who goes down was upright
 _UPRIGHT = 1.4  # height over width
@@ -28,11 +29,15 @@ class Behaviour:
     """Pixels and seconds."""
 
     spot: tuple[float, float]
+    waypoint: tuple[float, float]
+    """Where the present leg of its way began."""
+    farthest: tuple[float, float]
+    """Along its course."""
     arrived: float
     stay: float = 0.0
     """Seconds spent near `spot`."""
     course: tuple[float, float] = (0.0, 0.0)
-    """The mean heading of late: a unit vector if it has been straight."""
+    """The heading of its last leg: a unit vector, or zero."""
     turned: float = -1e9
     """When it last turned back."""
     poses: list[tuple[float, float, float]] = field(default_factory=list)
@@ -55,32 +60,36 @@ class Behaviour:
                 self.spot[1] + rate * (place[1] - self.spot[1]),
             )
         self.stay = clock - self.arrived
-        self._follow_course(track, clock, seconds)
+        self._follow_course(track, clock)
         if track.merged < clock:
             self._follow_pose(track, clock, seconds)
 
     def turning(self, clock: float) -> bool:
         return clock - self.turned < _TURN
 
-    def _follow_course(self, track: Track, clock: float, seconds: float) -> None:
-        if track.speed < _WALKING * track.size:
+    def _follow_course(self, track: Track, clock: float) -> None:
+        x, y = centre(track.core)
+        across, down = x - self.farthest[0], y - self.farthest[1]
+        # Where two subjects met or one was hidden, the tracker may have changed one for the other.
+        if clock - max(track.merged, track.hidden, track.split) < 0.3 or track.members > 1:
+            if track.speed > _WALKING * track.size and track.vx * self.course[0] + track.vy * self.course[1] < 0:
+                self.course, self.waypoint = (0.0, 0.0), (x, y)
+            self.farthest = (x, y)
             return
-        x, y = track.vx / track.speed, track.vy / track.speed
-        if x * self.course[0] + y * self.course[1] < -0.45:
-            self.course = (0.0, 0.0)
-            # Where two subjects met, the tracker may have changed one for the other.
-            if clock - track.merged > 1.0 and track.members == 1:
-                self.turned = clock
-        rate = min(seconds / _COURSE, 0.5)
-        self.course = (
-            self.course[0] + rate * (x - self.course[0]),
-            self.course[1] + rate * (y - self.course[1]),
-        )
+        onward = across * self.course[0] + down * self.course[1]
+        if onward < -_RETREAT * track.size - 2:
+            self.turned, self.course, self.waypoint = clock, (0.0, 0.0), self.farthest
+        elif onward >= 0:
+            self.farthest = (x, y)
+        leg = math.dist((x, y), self.waypoint)
+        if leg > _LEG * track.size + 2 and onward >= 0:
+            self.course = ((x - self.waypoint[0]) / leg, (y - self.waypoint[1]) / leg)
+            self.waypoint = self.farthest = (x, y)
 
     def _follow_pose(self, track: Track, clock: float, seconds: float) -> None:
         left, top, right, bottom = track.core
         self.poses = [pose for pose in self.poses if track.split < pose[0] > clock - _FALL]
-        if bottom - top > max(_UPRIGHT * (right - left), _SHORTEST) and track.members == 1:
+        if bottom - top > max(_UPRIGHT * (right - left), _SHORTEST) and track.members == 1 and track.coherence > 0.68:
             self.poses.append((clock, top, bottom))
         before = self.fell_from
         if before is None and self.poses[1:]:

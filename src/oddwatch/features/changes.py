@@ -74,7 +74,7 @@ class ChangeFinder:
     def _remember(self, subjects: list[Track], clock: float) -> None:
         for track in subjects:
             boxes = self._visitors.setdefault(track.id, _Visitor(track.origin, [])).boxes
-            boxes.append((clock, track.box, track.speed < 0.5 * track.height and track.members == 1))
+            boxes.append((clock, track.box, track.speed < 0.5 * track.height and track.members == 1 and track.sureness > 0.8))
             while clock - boxes[0][0] > _RECENT:
                 del boxes[0]
         self._visitors = {k: v for k, v in self._visitors.items() if clock - v.boxes[-1][0] < _RECENT}

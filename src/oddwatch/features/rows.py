@@ -77,7 +77,7 @@ def _of_subject(track: Track, finder: SubjectFinder, clock: float) -> _Point:
     return _Point(
         *(clock, track.id, tracks.SUBJECT, track.box, _shape(track.core)[0], track.width, track.height),
         velocity=(track.vx, track.vy),
-        credence=round(8 * track.credence) / 8,
+        credence=round(8 * track.sureness) / 8,
         age=round(4 * (clock - track.born)) / 4,
         stay=round(4 * behaviour.stay) / 4,
         down=behaviour.down,

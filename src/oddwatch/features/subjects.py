@@ -98,6 +98,8 @@ class SubjectFinder:
             track.credence = max(track.credence, self._credence(track, background, opening, clock))
             if not track.id and track.credence > _LEAST_CREDENCE:
                 track.id = self.tracker.new_id()
+        if track.id and not track.sureness and track.behaviour.stay > 4:  # it has caught on leaves or a crowd
+            track.credence, track.net = 0.0, (0.0, 0.0)
         if track.behaviour.down:
             patience = _LONGEST_VISIT
         elif track.credence > 0.5 and not self._was_put_down(track):
@@ -111,6 +113,7 @@ class SubjectFinder:
             self.tracker.tracks.remove(track)
 
     def _credence(self, track: Track, background: BackgroundModel, opening: bool, clock: float) -> float:
+        opening = opening and clock - track.born < 2 * _OPENING
         if track.flying > _FLYING:
             return 0.0
         solid = track.in_front and track.fill > 0.4

@@ -15,6 +15,7 @@ _OCCLUSION = 2.0  # seconds for which a subject may be hidden
 _FASTEST = 3.0  # own sizes a second, for a subject whose velocity is not yet known
 _SOLID = 0.3  # share of its box that a thing fills
 _TOGETHER = 1.5  # seconds in one blob at one velocity, after which two subjects are one
+_COHERENT = (0.5, 0.7)  # the coherence of leaves, and the least of a walker
 _BORDER = 5  # pixels; a box this near the picture's edge may be cut off by it
 
 
@@ -49,6 +50,8 @@ class Track:
     in_front: bool = True
     merged: float = -1e9
     """When it last shared a blob with another subject."""
+    hidden: float = -1e9
+    """When it was last not found."""
     together: float = 0.0
     members: int = 1
     """How many subjects have joined into it."""
@@ -61,12 +64,19 @@ class Track:
     """Its displacement over the frames in which it held together."""
     path: float = 0.0
     """The length of all its steps."""
+    coherence: float = 0.72
+    """How well its box has lately matched what was expected, as intersection over union."""
     credence: float = 0.0
-    """From 0 to 1: how surely it is a thing, by how far it has gone. It never falls."""
+    """From 0 to 1: how surely it is a thing, by how far it has gone."""
 
     @property
     def size(self) -> float:
         return max(self.width, self.height)
+
+    @property
+    def sureness(self) -> float:
+        """Its credence, less while it does not hold its shape, as in leaves or a crowd."""
+        return self.credence * min(max((self.coherence - _COHERENT[0]) / (_COHERENT[1] - _COHERENT[0]), 0), 1)
 
     @property
     def speed(self) -> float:
@@ -118,6 +128,7 @@ class Tracker:
         joined = {i for indices in owners.values() for i in _join(tracks, indices, seconds)}
         for index, track in enumerate(tracks):
             if track.seen < clock:
+                track.hidden = clock
                 track.box, track.core = expected[index], shifted(track.core, track.vx * seconds, track.vy * seconds)
         new = [self._start(parts, expected, clock) for parts in _group(sorted(free.values(), key=lambda blob: -blob.area))]
         self.tracks = [t for i, t in enumerate(tracks) if i not in joined and self._lives(t, clock)] + new
@@ -170,7 +181,14 @@ class Tracker:
         box = union(part.box for part in parts)
         track.steady = track.steady + 1 if 0.55 < area(box) / area(track.box) < 1.8 else 0
         rate = 1 - math.exp((track.seen - clock) / _SMOOTHING)
-        core = track.core = union(part.core for part in parts if part.area > 0.1 * parts[0].area)
+        core = union(part.core for part in parts if part.area > 0.1 * parts[0].area)
+        if track.path and track.merged < track.seen:
+            seconds = clock - track.seen
+            slack = 1.5 + 0.15 * track.speed * seconds + 0.15 * track.size * any(self.cut_off(box))
+            was, now = grown(shifted(track.core, track.vx * seconds, track.vy * seconds), slack), grown(core, slack)
+            shared = overlap(was, now)
+            track.coherence += min(seconds / 2, 0.25) * (shared / (area(was) + area(now) - shared) - track.coherence)
+        track.core = core
         track.width += rate * (core[2] - core[0] - track.width)
         track.height += rate * (core[3] - core[1] - track.height)
         covered = sum(part.area for part in parts)
@@ -226,7 +244,7 @@ class Tracker:
 
     def _start(self, parts: list[Blob], expected: list[Corners], clock: float) -> Track:
         box, core = union(part.box for part in parts), union(part.core for part in parts)
-        track = Track(box, box, clock, clock, clock, core[2] - core[0], core[3] - core[1], Behaviour(centre(box), clock), core=core)
+        track = Track(box, box, clock, clock, clock, core[2] - core[0], core[3] - core[1], Behaviour(*[centre(core)] * 3, clock), core=core)
         for other, was in zip(self.tracks, expected, strict=True):
             if other.id and overlap(box, was) > 0.5 * area(box):
                 track.parent = other.id
@@ -252,7 +270,8 @@ def _travel(track: Track, across: float, down: float) -> None:
 def _fit(box: Corners, blob: Blob, track: Track) -> float:
     """Their overlap as a share of the union, or 0 if they merely touch. What moves goes before what was left."""
     shared = overlap(box, blob.box)
-    if shared < 0.25 * min(area(box), area(blob.box)):
+    # A speck where a subject was last seen is not the subject.
+    if shared < 0.25 * min(area(box), area(blob.box)) or area(blob.box) < 0.12 * track.width * track.height:
         return 0.0
     moves = blob.moved > 0.1 * blob.area and blob.box[3] - blob.box[1] > 0.6 * track.height
     return (1 + moves) * shared / (area(box) + area(blob.box) - shared)

@@ -47,7 +47,7 @@ POINT = np.dtype(
         ("height", "f4"),
         ("velocity", "f4", (2,)),
         ("author", "i8"),  # who left or took it
-        ("credence", "f4"),  # 0 to 1: how surely it is a thing, and not leaves or light
+        ("credence", "f4"),  # 0 to 1: how surely it is a thing, and not leaves or part of a crowd
         ("age", "f4"),  # since the subject appeared; for a thing, since its author was there
         ("stay", "f4"),  # on this spot; for a thing, with no one by it
         ("down", "f4"),  # since it went down

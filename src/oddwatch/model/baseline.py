@@ -42,9 +42,9 @@ class Baseline:
         self._source, self._start = "", math.nan
 
     def context(
-        self, labels: Mapping[int, Label], hindsight: bool = False, own_copy: bool = False
+        self, labels: Mapping[int, Label], hindsight: bool = False, own_copy: bool = False, studying: bool = False
     ) -> Context:
-        return Context(self.experience, labels, hindsight, own_copy)
+        return Context(self.experience, labels, hindsight, studying, own_copy)
 
     def learn(self, tracks: Tracks, scores: np.ndarray, context: Context) -> None:
         """Learn from footage, and from the visits that have ended. `scores` are the behaviour cue's."""
@@ -80,7 +80,7 @@ class Baseline:
             return
         for subject in reversed(dict.fromkeys(subjects[over][::-1].tolist())):
             rows = np.flatnonzero(subjects == subject)
-            if len(rows) >= 2 and self._open["credence"][rows[-1]] > 0.7:
+            if len(rows) >= 2 and self._open["credence"][rows].max() > 0.7:
                 self._learn_visit(subject, rows, context)
         self._open, self._extra = (
             self._open[~over],

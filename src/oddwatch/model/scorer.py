@@ -5,6 +5,7 @@ was handed over: frame by frame from a camera, or a minute at a time from the st
 """
 
 from collections.abc import Container, Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -45,16 +46,16 @@ class Scorer:
         """Learn from footage without reporting on it: the first pass of hindsight."""
         if tracks.source not in self.known:
             for part in _split(tracks, _STUDY_PERIOD):
-                self._learn_before(part, _STUDY_PERIOD)
+                self._learn_before(part, _STUDY_PERIOD, studying=True)
                 baseline = self.baseline(part.view)
                 scores = baseline.behaviour.score(part, baseline.context(self.reporter.labels))
                 self._unlearned.append(Scored(part, {baseline.behaviour.name: scores}))
 
     def conclude(self, hindsight: bool = False) -> None:
         """Learn all that is pending, as if every visit had ended."""
-        self._learn()
+        self._learn(studying=hindsight)
         for baseline in self.baselines.values():
-            context = baseline.context(self.reporter.labels)
+            context = baseline.context(self.reporter.labels, hindsight, studying=hindsight)
             baseline.end_visits(context)
             for cue in baseline.cues if hindsight else ():
                 cue.review(context)
@@ -125,15 +126,15 @@ class Scorer:
             self._reported = min(until, self._window[-1].last)
             self._window = [s for s in self._window if s.last > self._reported - _BEHIND]
 
-    def _learn_before(self, tracks: Tracks, period: float) -> None:
+    def _learn_before(self, tracks: Tracks, period: float, studying: bool = False) -> None:
         if self._unlearned and tracks.frames["clock"][0] // period != self._unlearned[0].first // period:
-            self._learn()
+            self._learn(studying)
 
-    def _learn(self) -> None:
+    def _learn(self, studying: bool) -> None:
         for scored in Scored.merged(self._unlearned):
             baseline = self.baseline(scored.tracks.view)
             scores = scored.scores.get(baseline.behaviour.name, np.zeros(0, np.float32))
-            baseline.learn(scored.tracks, scores, baseline.context(self.reporter.labels))
+            baseline.learn(scored.tracks, scores, baseline.context(self.reporter.labels, studying=studying))
         self._unlearned = []
 
 
@@ -146,7 +147,7 @@ def _split(tracks: Tracks, period: float) -> Iterator[Tracks]:
     )
     edges = [0, *breaks.tolist(), len(frames)]
     return (
-        (tracks.between(a, b) for a, b in zip(edges, edges[1:], strict=False))
+        (tracks.between(a, b) for a, b in pairwise(edges))
         if len(breaks)
         else iter([tracks])
     )

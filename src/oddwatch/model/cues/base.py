@@ -47,6 +47,8 @@ class Context:
     """What subjects are, by id, as far as that is known."""
     hindsight: bool = False
     """Whether the footage that is being scored has been learned, with all that came after it."""
+    studying: bool = False
+    """Whether it is being learned in order to be scored with hindsight."""
     own_copy: bool = False
     """Whether the model had learned this very footage before, on another clock."""
 

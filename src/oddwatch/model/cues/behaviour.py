@@ -1,11 +1,12 @@
 """How badly the camera's dictionary rebuilds what a subject does.
 
-oddness = residual / max(1, margin × the residual that this camera's visits usually reach)
+oddness = residual / max(1, margin × the residual that this camera's usual visits reach)
 """
 
 import math
+from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from oddwatch.state import State
 
 @dataclass(frozen=True)
 class Parameters:
-    tolerances: Tolerances = Tolerances()
+    tolerances: Tolerances = field(default_factory=Tolerances)
     rare_share: float = 0.025
     """Of the visits: fewer than this, and one more, do not make a behaviour usual."""
     routine_visits: float = 5.0
@@ -35,8 +36,13 @@ class Parameters:
     """Seconds of an empty view that say as much as one visit about where no one goes."""
     lone_after: float = 20.0
     """Seconds of an empty view after which its only visit is an event."""
-    margin: float = 1.7
-    """Times the median visit's greatest residual. It keeps varied or badly tracked scenes quiet."""
+    incidents: float = 4.0
+    incident_share: float = 0.08
+    """This many visits, and this share of them, may be incidents. The residual of the next is usual."""
+    margin: float = 1.4
+    """Times that residual, which is just unusual. It keeps varied or badly tracked scenes quiet."""
+    calibration_visits: int = 300
+    power: float = 1.0
     memory: float = 21 * DAY
     """Seconds in which a visit's chance of being remembered falls to a third, once there are too many."""
     most_visits: int = 512
@@ -64,47 +70,55 @@ class BehaviourCue(Cue):
         self.dictionary = Dictionary(len(self._cues), p.most_atoms, p.most_visits)
         self._peaks: list[float] = []  # each recent visit's greatest residual
         self._routines = Routines()
+        self._studied: deque[tuple[Pieces, np.ndarray]] = deque(maxlen=p.calibration_visits)
 
     def score(self, tracks: Tracks, context: Context) -> np.ndarray:
         points = tracks.points
         scores = np.full(len(points), np.nan, np.float32)
         rows = np.flatnonzero(points["piece"] & (points["kind"] == SUBJECT))
-        if len(rows):
-            scores[rows] = self._oddness(self._describe(tracks, rows), context) * points["credence"][rows] ** 2
+        if not len(rows):
+            return scores
+        scores[rows] = self._residuals(self._describe(tracks, rows), context)
         if context.hindsight:
             for subject, began in self._routines.first_visits(points["subject"][rows]):
                 own = rows[points["subject"][rows] == subject]
-                scores[own] = self._oddness(self._describe(tracks, own), context, before=began)
+                scores[own] = self._residuals(self._describe(tracks, own), context, before=began)
             scores[rows[self._routines.were_usual(points["subject"][rows])]] *= 0.3
-        return scores
+        return scores * points["credence"] ** 2 / self._threshold()
 
     def pool(self, tracks: Tracks, scores: np.ndarray, ahead: float) -> np.ndarray:
         points = tracks.points
         means = window_means(points, scores, self.window, min(self.window, ahead))
+        # A slight novelty is nearly always chance, whereas a slight excess of speed is real.
+        means *= np.minimum(means, 1) ** self.parameters.power
         if ahead <= self.window:
             return means
-        return reach_back(points, means, (points["stay"] > 5) * points["stay"], ahead - self.window)
+        return reach_back(points, means, (points["stay"] > 5) * (points["stay"] - 1), ahead - self.window)
 
     def learn(self, visit: Visit, context: Context) -> None:
         if visit.pieces["kind"][0] != SUBJECT:
             return
-        p, pieces = self.parameters, self._describe_visit(visit)
-        scores = visit.oddness
-        oddest = int(np.argmax(np.minimum(scores[:-1], scores[1:])))
-        peak = float(scores[oddest : oddest + 2].min())
-        self._routines.note(
-            visit.subject, pieces[oddest : oddest + 1], peak, context.experience.visits, p.most_visits
-        )
+        p, pieces, seen = self.parameters, self._describe_visit(visit), context.experience.visits
+        oddest, peak = _peak(visit.oddness)
+        self._routines.note(visit.subject, pieces[oddest : oddest + 1], peak, seen, p.most_visits)
         if len(self.dictionary.visits):
-            self._peaks = [*self._peaks[1 - p.recent :], peak * self._threshold()]
+            self._peaks = [*self._peaks[1 - p.calibration_visits :], peak * self._threshold()]
+        if context.studying:
+            every = slice(None, None, len(visit.pieces) // 40 + 1)
+            self._studied.append((pieces[every], visit.pieces["credence"][every] ** 2))
         # A sample weighted towards the present keeps shares true on a busy camera. The draw is repeatable.
-        draw = (context.experience.visits * 0.6180339887 + 0.5) % 1 + 1e-9
+        draw = (seen * 0.6180339887 + 0.5) % 1 + 1e-9
         time = pieces.clock[-1] if math.isnan(visit.when) else visit.when
         examples = np.column_stack([visit.times, visit.boxes])
         self.dictionary.learn(pieces, time / p.memory - math.log(draw), visit.source, examples, peak)
         self.dictionary.trim(p.recent)
 
     def review(self, context: Context) -> None:
+        """Work out again how far the latest visits are from the others, now that all are known."""
+        if len(self.dictionary.visits) > 1 and self._studied:
+            peaks = [_peak(self._residuals(pieces, context) * sure)[1] for pieces, sure in self._studied]
+            self._peaks = self._peaks[: -len(peaks)] + peaks
+        self._studied.clear()
         self._routines.review(self.dictionary, context.experience.visits, _ALIKE)
 
     def explain(self, tracks: Tracks, index: int, context: Context) -> Explanation:
@@ -165,8 +179,10 @@ class BehaviourCue(Cue):
         }
 
     def _threshold(self) -> float:
-        typical = sorted(self._peaks)[len(self._peaks) // 2] if len(self._peaks) >= 5 else 0.0
-        return max(1.0, self.parameters.margin * typical)
+        """The residual that is just unusual. Where many visits are unlike all others, that is not rare."""
+        p = self.parameters
+        rank = p.incidents + p.incident_share * len(self._peaks)
+        return max(1.0, p.margin * float(np.interp(rank, np.arange(len(self._peaks) + 1), [*sorted(self._peaks)[::-1], 0])))
 
     def _code(self, pieces: Pieces, context: Context, before: float = math.inf) -> Codes:
         """Over the visits that began `before` that clock, with each value's weight cut while little is seen."""
@@ -179,10 +195,10 @@ class BehaviourCue(Cue):
         sure = confidence(chances, np.where(self._is_place, p.visits_for_place, p.visits_for_manner))
         return self.dictionary.code(pieces.weighted(np.float32(sure)), needed, weights, context.own_copy)
 
-    def _oddness(self, pieces: Pieces, context: Context, before: float = math.inf) -> np.ndarray:
+    def _residuals(self, pieces: Pieces, context: Context, before: float = math.inf) -> np.ndarray:
         codes = self._code(pieces, context, before)
         lone = min(context.experience.empty_seconds / self.parameters.lone_after, 1.6)
-        return np.where(codes.others > 0, codes.residual / self._threshold(), lone)
+        return np.where(codes.others > 0, codes.residual, lone)
 
     def _leading_cue(self, codes: Codes, here: Codes, turning: bool) -> str:
         """A place where few go explains all else, since nothing there is usual."""
@@ -212,6 +228,12 @@ class BehaviourCue(Cue):
             round(float(np.nan_to_num(usual[key] * usual["speed"])), 4) for key in ("heading_x", "heading_y")
         ]
         return Evidence(measures, usual_velocity=(velocity[0], velocity[1]))
+
+
+def _peak(scores: np.ndarray) -> tuple[int, float]:
+    """The index and level of the highest score that two pieces in a row reach."""
+    held = np.minimum(scores[:-1], scores[1:])
+    return int(held.argmax()), float(held.max())
 
 
 _MEASURES = (
