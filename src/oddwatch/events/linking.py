@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from oddwatch.events.boxes import enclosing, gap
@@ -231,7 +232,7 @@ def link_events(
     threshold: float,
     zones: list[Zone],
     lessons: Iterable[Lesson] = (),
-    mask: Path | None = None,
+    mask: Path | np.ndarray | None = None,
 ) -> list[Event]:
     """The events that a detector with these settings raises from these frame results, in order of id.
 

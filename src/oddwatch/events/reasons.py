@@ -27,6 +27,7 @@ _TELLING = {
     "taken": 50,
     "turning": 6,
     "crowd": 4,
+    "place": 4,
     "time": 2,
     "rule": 0.01,
 }

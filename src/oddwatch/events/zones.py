@@ -72,7 +72,10 @@ def _read_mask(path: Path) -> np.ndarray:
         data = np.fromfile(path, np.uint8)
     except OSError as error:
         raise OddwatchError(f"{path}: cannot read the mask: {error.strerror}") from None
-    image = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE) if data.size else None
+    try:
+        image = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE) if data.size else None
+    except cv2.error:
+        raise OddwatchError(f"{path}: the mask is too large to decode") from None
     if image is None:
         raise OddwatchError(f"{path}: the mask is not an image")
     return np.where(cv2.resize(image, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) > 127, 255, 0).astype(

@@ -100,7 +100,8 @@ class BackgroundModel:
 
     def state(self) -> State:
         arrays = {
-            "scene": self.scene, "lasting": self.lasting,
+            "scene": self.scene,
+            "lasting": self.lasting,
             "picture": self.picture,
             "noise": self._noise,
             "stirred": self._stirred,

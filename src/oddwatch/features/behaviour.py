@@ -15,6 +15,7 @@ _WALKING = 0.2  # own sizes a second, above which a subject is going somewhere
 _SPOT = 0.5  # own sizes round a place within which a subject is staying there
 _LEG = 0.8  # own sizes that a subject must go to have a course
 _RETREAT = 0.5  # own sizes that it must come back to have turned
+_SWAP = 1.2  # seconds after a meeting in which a reversal may be a change of subject
 _TURN = 3.0  # seconds for which a turn counts
 _FALL = 4.0  # seconds within which someone who goes down was upright
 _UPRIGHT = 1.4  # height over width
@@ -71,25 +72,36 @@ class Behaviour:
         x, y = centre(track.core)
         across, down = x - self.farthest[0], y - self.farthest[1]
         # Where two subjects met or one was hidden, the tracker may have changed one for the other.
-        if clock - max(track.merged, track.hidden, track.split) < 0.3 or track.members > 1:
-            if track.speed > _WALKING * track.size and track.vx * self.course[0] + track.vy * self.course[1] < 0:
+        if clock - max(track.merged, track.hidden, track.split) < _SWAP or track.members > 1:
+            if (
+                track.speed > _WALKING * track.size
+                and track.vx * self.course[0] + track.vy * self.course[1] < 0
+            ):
                 self.course, self.waypoint = (0.0, 0.0), (x, y)
-            self.farthest = (x, y)
+            self.farthest = (x, y) if across * self.course[0] + down * self.course[1] >= 0 else self.farthest
             return
         onward = across * self.course[0] + down * self.course[1]
-        if onward < -_RETREAT * track.size - 2:
+        # Its box may leap back as it takes in a shadow or a companion, so its velocity must agree.
+        backward = track.vx * self.course[0] + track.vy * self.course[1] < -_WALKING * track.size
+        if onward < -_RETREAT * track.size - 2 and backward:
             self.turned, self.course, self.waypoint = clock, (0.0, 0.0), self.farthest
         elif onward >= 0:
             self.farthest = (x, y)
         leg = math.dist((x, y), self.waypoint)
         if leg > _LEG * track.size + 2 and onward >= 0:
-            self.course = ((x - self.waypoint[0]) / leg, (y - self.waypoint[1]) / leg)
+            heading = ((x - self.waypoint[0]) / leg, (y - self.waypoint[1]) / leg)
+            agrees = track.vx * heading[0] + track.vy * heading[1] > 0.5 * track.speed
+            self.course = heading if agrees else (0.0, 0.0)
             self.waypoint = self.farthest = (x, y)
 
     def _follow_pose(self, track: Track, clock: float, seconds: float) -> None:
         left, top, right, bottom = track.core
         self.poses = [pose for pose in self.poses if track.split < pose[0] > clock - _FALL]
-        if bottom - top > max(_UPRIGHT * (right - left), _SHORTEST) and track.members == 1 and track.coherence > 0.68:
+        if (
+            bottom - top > max(_UPRIGHT * (right - left), _SHORTEST)
+            and track.members == 1
+            and track.coherence > 0.68
+        ):
             self.poses.append((clock, top, bottom))
         before = self.fell_from
         if before is None and self.poses[1:]:
@@ -98,7 +110,9 @@ class Behaviour:
         if before is None:
             return
         tall, long = before[1] - before[0], track.box[2] - track.box[0]
-        is_low = top - before[0] > (0.8 if self.down else 1) * _DROP * tall and bottom > before[1] - 0.45 * tall
+        is_low = (
+            top - before[0] > (0.8 if self.down else 1) * _DROP * tall and bottom > before[1] - 0.45 * tall
+        )
         if is_low and long > max(1.1 * (bottom - top), 0.5 * tall) and track.speed < _LYING * tall:
             self.fell_from, self.down, self.last_down = before, self.down + seconds, clock
         elif clock - self.last_down > _GETTING_UP:

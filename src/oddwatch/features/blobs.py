@@ -72,9 +72,12 @@ def find_blobs(mask: np.ndarray, whole: np.ndarray, flags: np.ndarray) -> tuple[
     area, rim, new, lost, _ = counts.T
     kept = np.flatnonzero((new + lost >= np.maximum(_OUTLINED * rim, 2)) & (area >= 6) & (boxes[:, 2] > 0))
     boxes, cores = boxes[kept], np.zeros((len(kept), 4), np.float32)
-    _find_cores(labels, kept, boxes, cores)
+    _find_cores(labels, flags, kept, boxes, cores)
     rows = zip(boxes.tolist(), cores.tolist(), counts[kept].tolist(), kept.tolist(), strict=True)
-    blobs = [Blob(tuple(box), tuple(core), a, n / r, lo / r, m, label) for box, core, (a, r, n, lo, m), label in rows]
+    blobs = [
+        Blob(tuple(box), tuple(core), a, n / r, lo / r, m, label)
+        for box, core, (a, r, n, lo, m), label in rows
+    ]
     return blobs, labels
 
 
@@ -143,15 +146,24 @@ def _measure(
 
 
 @kernel
-def _find_cores(labels: np.ndarray, kept: np.ndarray, boxes: np.ndarray, cores: np.ndarray) -> None:
+def _find_cores(
+    labels: np.ndarray, flags: np.ndarray, kept: np.ndarray, boxes: np.ndarray, cores: np.ndarray
+) -> None:
+    """A column's height counts only what lies between edges, and so not a patch of light beside a thing."""
     heights, feet = np.empty(labels.shape[1], np.int32), np.empty(labels.shape[1], np.int32)
     for i in range(len(kept)):
         first, stop, tallest = int(boxes[i, 0]) // 2, int(boxes[i, 2]) // 2, 0
         for column in range(first, stop):
-            heights[column] = feet[column] = 0
+            heights[column] = feet[column] = inside = 0
             for row in range(int(boxes[i, 1]) // 2, int(boxes[i, 3]) // 2):
                 if labels[row, column] == kept[i]:
-                    heights[column], feet[column] = heights[column] + 1, row + 1
+                    y, x = 2 * row, 2 * column
+                    edge = (flags[y, x] | flags[y, x + 1] | flags[y + 1, x] | flags[y + 1, x + 1]) & (
+                        NEW_EDGE | LOST_EDGE
+                    )
+                    inside += inside > 0 or edge > 0
+                    if edge:
+                        heights[column], feet[column] = inside, row + 1
             tallest = max(tallest, heights[column])
         left, right, bottom = stop, first, 0
         for column in range(first, stop):

@@ -15,6 +15,9 @@ _SIZES = (0.17, 0.8)  # of the author's height: what someone can carry, and is n
 _SMALLEST = 9  # pixels
 _OUTLINED = 0.45  # share of its rim that must be an edge, of the one kind
 _RECENT = 10.0  # seconds for which a subject can be the author of a change where it was
+_PAUSING = 0.3  # own heights a second
+_NEW_SCENERY = 120.0  # seconds for which something that came unnoticed is not missed
+_RESTLESS = 0.03  # flicker, in log brightness, of leaves and water
 _INTERVAL = 1.0  # seconds between looks at the scene
 _SHOWN = {"left": 300.0, "taken": 6.0}  # seconds for which a change is followed
 
@@ -48,6 +51,7 @@ class ChangeFinder:
         self.changes: list[Change] = []
         self._visitors: dict[int, _Visitor] = {}
         self._looked = 0.0
+        self._recent: list[tuple[float, Corners]] = []  # changes of any kind
 
     def update(self, tracker: Tracker, background: BackgroundModel, clock: float, seconds: float) -> None:
         subjects = [track for track in tracker.tracks if track.credence > 0.7]
@@ -58,23 +62,34 @@ class ChangeFinder:
         if clock - self._looked >= _INTERVAL:
             self._looked = clock
             for blob in background.lasting_changes(track.box for track in tracker.tracks if track.id):
-                self._consider(blob, tracker, clock)
+                if background.flicker(blob.box) < _RESTLESS:
+                    self._consider(blob, tracker, clock)
+                self._recent.append((clock, blob.box))
+            self._recent = [(then, box) for then, box in self._recent[-200:] if clock - then < _NEW_SCENERY]
 
     def state(self) -> State:
         return {
             "changes": [asdict(change) for change in self.changes],
             "visitors": {str(subject): asdict(visitor) for subject, visitor in self._visitors.items()},
             "looked": self._looked,
+            "recent": self._recent,
         }
 
     def restore(self, state: State) -> None:
         self.changes, self._looked = [Change(**change) for change in state["changes"]], state["looked"]
+        self._recent = list(state["recent"])
         self._visitors = {int(subject): _Visitor(**visitor) for subject, visitor in state["visitors"].items()}
 
     def _remember(self, subjects: list[Track], clock: float) -> None:
         for track in subjects:
             boxes = self._visitors.setdefault(track.id, _Visitor(track.origin, [])).boxes
-            boxes.append((clock, track.box, track.speed < 0.5 * track.height and track.members == 1 and track.sureness > 0.8))
+            boxes.append(
+                (
+                    clock,
+                    track.box,
+                    track.speed < _PAUSING * track.height and track.members == 1 and track.sureness > 0.8,
+                )
+            )
             while clock - boxes[0][0] > _RECENT:
                 del boxes[0]
         self._visitors = {k: v for k, v in self._visitors.items() if clock - v.boxes[-1][0] < _RECENT}
@@ -89,11 +104,17 @@ class ChangeFinder:
         thick = min(box[2] - box[0], box[3] - box[1]) > 0.3 * extent(box) and extent(box) >= _SMALLEST
         if not (clear and thick and blob.area > 0.5 * area(blob.core)) or any(tracker.cut_off(box)):
             return
-        # What set out from the spot, or came to rest on it, was itself a subject.
+        if any(overlap(box, was) > 0.3 * area(box) for _, was in self._recent):
+            return  # it comes and goes
+        # What set out from the spot was itself a subject.
         if kind == "taken" and any(overlap(v.origin, box) > 0.3 * area(box) for v in self._visitors.values()):
             return
         for subject, visitor in self._visitors.items():
-            there = [(then, slow) for then, was, slow in visitor.boxes if overlap(grown(was, 4), box) > 0.3 * area(box)]
+            there = [
+                (then, slow)
+                for then, was, slow in visitor.boxes
+                if overlap(grown(was, 4), box) > 0.3 * area(box)
+            ]
             tall = sorted(was[3] - was[1] for _, was, _ in visitor.boxes)[len(visitor.boxes) // 2]
             if any(slow for _, slow in there) and _SIZES[0] < extent(blob.core) / tall < _SIZES[1]:
                 self.changes.append(Change(kind, box, subject, tracker.new_id(), there[-1][0], clock))

@@ -3,16 +3,23 @@
 import numpy as np
 
 from oddwatch.compiled import kernel
+from oddwatch.features.geometry import Corners
 from oddwatch.features.tracker import Flow, Track
 from oddwatch.features.tracks import CLUSTER
 
 _REACH = 12.0  # pixels from a cluster's strongest point
+_LEAST_MASS = 0.75
 _AGREEMENT = 0.3  # share of its speed by which a point's velocity may differ
 
 
-def cluster_table(flow: Flow, movers: list[Track], keep_unowned: bool, clock: float) -> tuple[np.ndarray, list[int]]:
-    """One frame's `CLUSTER` rows, in pixels, and the index of the mover that each lies on, or -1."""
-    if not len(flow.x) or not (movers or keep_unowned):
+def cluster_table(
+    flow: Flow, movers: list[Track], specks: list[Corners], clock: float
+) -> tuple[np.ndarray, list[int]]:
+    """One frame's `CLUSTER` rows, in pixels, and the index of the mover that each lies on, or -1.
+
+    Those on `specks`, such as snowflakes and insects, are left out.
+    """
+    if not len(flow.x):
         return np.zeros(0, CLUSTER), []
     values = np.column_stack([flow.x, flow.y, flow.velocity, flow.travel, np.log1p(flow.bulk)])
     means, mass = np.zeros_like(values), np.zeros(len(values), np.float32)
@@ -25,7 +32,12 @@ def cluster_table(flow: Flow, movers: list[Track], keep_unowned: bool, clock: fl
     table["clock"], table["position"], table["velocity"] = clock, means[:count, :2], means[:count, 2:4]
     coarse = np.rint(np.column_stack([mass[:count], means[:count, 4:]]) * 16) / 16  # so they compress
     table["mass"], table["travel"], table["bulk"] = coarse.T
-    kept = (owners >= 0) | keep_unowned
+    # A thing of little contrast has no blob, but its points travel together.
+    kept = (owners >= 0) | ((table["mass"] >= _LEAST_MASS) & (table["travel"] > 0.5))
+    if specks and (owners < 0)[kept].any():
+        on_speck = np.full(count, -1)
+        _find_owners(means, np.array([(*box, 0, 0) for box in specks], np.float32), on_speck)
+        kept &= (owners >= 0) | (on_speck < 0)
     return table[kept], owners[kept].tolist()
 
 

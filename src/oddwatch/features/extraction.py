@@ -99,7 +99,9 @@ class TrackExtractor:
         if watched:
             grey, flow = self._steadied(seen, view.drift)
             self.finder.update(grey, flow, view.view, seen.clock)
-            points, clusters = frame_rows(self.finder, flow, seen.clock, not np.array_equal(seen.cuboids.camera, STILL))
+            points, clusters = frame_rows(
+                self.finder, flow, seen.clock, not np.array_equal(seen.cuboids.camera, STILL)
+            )
             features = self._measure(points, grey)
             self._log(points, frames, grey, seen, update)
         return Tracks(seen.source, start, frames, points, clusters, features)

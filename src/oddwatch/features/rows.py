@@ -34,17 +34,21 @@ class _Point(NamedTuple):
     turning: bool = False
     whole: bool = False
     grouped: bool = False
+    footed: bool = True
     piece: bool = False
 
 
-def frame_rows(finder: SubjectFinder, flow: Flow, clock: float, camera_moved: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The points and the clusters. While the camera moves, clusters count even where no blob is."""
+def frame_rows(
+    finder: SubjectFinder, flow: Flow, clock: float, camera_moved: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The points and the clusters. While the camera moves, small blobs mean nothing."""
     seen = [track for track in finder.tracker.tracks if track.seen == clock]
     rows = [_of_subject(track, finder, clock) for track in seen if track.id]
     rows += [_of_change(change, clock) for change in finder.changes.changes]
 
     movers = [track for track in seen if track.id or finder.may_be_crowd(track)]
-    clusters, owners = cluster_table(flow, movers, camera_moved, clock)
+    specks = [track.box for track in seen if not track.id and track not in movers]
+    clusters, owners = cluster_table(flow, movers, [] if camera_moved else specks, clock)
     motion: dict[int, _Point] = {}
     for index, owner in enumerate(owners):
         subject = movers[owner].id or -1 - owner if owner >= 0 else -1 - len(movers) - index
@@ -56,8 +60,14 @@ def frame_rows(finder: SubjectFinder, flow: Flow, clock: float, camera_moved: bo
         owners[index] = subject
     clusters["subject"] = owners
 
-    points, scale = np.array([*rows, *motion.values()], tracks.POINT), np.float32(_STEPS / finder.tracker.size[1])
-    for table, columns in ((points, ("box", "foot", "velocity", "width", "height")), (clusters, ("position", "velocity"))):
+    points, scale = (
+        np.array([*rows, *motion.values()], tracks.POINT),
+        np.float32(_STEPS / finder.tracker.size[1]),
+    )
+    for table, columns in (
+        (points, ("box", "foot", "velocity", "width", "height")),
+        (clusters, ("position", "velocity")),
+    ):
         for column in columns if len(table) else ():
             table[column] = np.rint(table[column] * scale) / _STEPS
     return points, clusters
@@ -84,6 +94,7 @@ def _of_subject(track: Track, finder: SubjectFinder, clock: float) -> _Point:
         turning=behaviour.turning(clock),
         whole=settled and not grouped and not any(finder.tracker.cut_off(track.core)),
         grouped=grouped,
+        footed=not finder.tracker.cut_off(track.core)[3],
         piece=piece,
     )
 
@@ -93,7 +104,13 @@ def _of_change(change: Change, clock: float) -> _Point:
     if piece:
         change.next_piece = clock + _PIECE
     return _Point(
-        *(clock, change.id, tracks.LEFT if change.kind == "left" else tracks.TAKEN, change.box, *_shape(change.box)),
+        *(
+            clock,
+            change.id,
+            tracks.LEFT if change.kind == "left" else tracks.TAKEN,
+            change.box,
+            *_shape(change.box),
+        ),
         author=change.author,
         age=clock - change.since,
         stay=change.alone,

@@ -15,6 +15,7 @@ _OPENING = 2.0  # seconds after a jump, in which a subject may already be standi
 _STANDING = 0.25  # picture heights; something this tall that stirs in the opening is someone
 _TRAVEL = (12.0, 28.0)  # pixels: the least and most that a blob must travel to be a subject beyond doubt
 _LEAST_AREA = 80  # pixels; snowflakes are smaller
+_INCOHERENT = 4.0  # seconds for which a subject may lose its shape on one spot
 _LEAST_CREDENCE = 0.45
 _RESTLESS = 0.04  # the flicker, in log brightness, at which it must travel twice as far
 _FLYING = 7.0  # own sizes a second; faster things are insects, snow or rain near the lens
@@ -53,13 +54,19 @@ class SubjectFinder:
                 self._review(track, background, clock, seconds)
         self.changes.update(tracker, background, clock, seconds)
 
-        sure = [t.box for t in tracker.tracks if t.credence > 0.5 and t.fill > 0.25]
-        waiting = [t.box for t in tracker.tracks if t.credence > 0.5 or (clock - t.born < _CANDIDATE and t.fill > 0.25)]
+        sure = [t.core for t in tracker.tracks if t.credence > 0.5 and t.fill > 0.25]
+        waiting = [
+            t.core
+            for t in tracker.tracks
+            if t.credence > 0.5 or (clock - t.born < _CANDIDATE and t.fill > 0.25)
+        ]
         background.learn(sure, waiting, seconds)
 
     def may_be_crowd(self, track: Track) -> bool:
         """Whether a blob that is no subject yet is worth measuring the speed of."""
-        return area(track.box) > _LEAST_AREA and track.flying < _FLYING and track.fill > 0.25
+        return track.flying < _FLYING and (
+            area(track.box) > _LEAST_AREA or (track.steady > 1 and track.flying < _FLYING / 2)
+        )
 
     def is_settled(self, clock: float) -> bool:
         """Whether what the last jump left over has had time to become scenery."""
@@ -98,14 +105,26 @@ class SubjectFinder:
             track.credence = max(track.credence, self._credence(track, background, opening, clock))
             if not track.id and track.credence > _LEAST_CREDENCE:
                 track.id = self.tracker.new_id()
-        if track.id and not track.sureness and track.behaviour.stay > 4:  # it has caught on leaves or a crowd
+        if track.sureness > 0.2 or not track.credence:
+            track.coherent = clock
+        elif (
+            min(clock - track.coherent, track.behaviour.stay) > _INCOHERENT
+        ):  # it has caught on leaves or a crowd
             track.credence, track.net = 0.0, (0.0, 0.0)
         if track.behaviour.down:
             patience = _LONGEST_VISIT
         elif track.credence > 0.5 and not self._was_put_down(track):
             patience = _SETTLE_SUBJECT
+        elif opening and self._could_be_standing(track):
+            patience = _SETTLE_CANDIDATE
         else:
-            patience = _SETTLE_OPENING if opening else _SETTLE_SPLIT if track.parent or track.id else _SETTLE_CANDIDATE
+            patience = (
+                _SETTLE_OPENING
+                if opening
+                else _SETTLE_SPLIT
+                if track.parent or track.id
+                else _SETTLE_CANDIDATE
+            )
         if clock - track.stirred > patience or clock - track.born > _LONGEST_VISIT:
             background.absorb(track.box)
             self.tracker.tracks.remove(track)
@@ -117,7 +136,7 @@ class SubjectFinder:
         if track.flying > _FLYING:
             return 0.0
         solid = track.in_front and track.fill > 0.4
-        if opening and solid and track.height > max(_STANDING * self.tracker.size[1], track.width) and track.stirring >= 3:
+        if opening and self._could_be_standing(track) and track.stirring >= 3:
             return 1.0
         # One of a group who stays behind is as tall as those who go on, which a bag is not.
         for parent in self.tracker.tracks if solid and track.parent else ():
@@ -127,10 +146,19 @@ class SubjectFinder:
         if travel < 4:
             return 0.0
         # Where leaves or water are always moving, or without point tracks to bear it out, it must go further.
-        needed = min(max(0.7 * track.size, _TRAVEL[0]), _TRAVEL[1]) * (1 + background.flicker(track.box) / _RESTLESS)
+        needed = min(max(0.7 * track.size, _TRAVEL[0]), _TRAVEL[1]) * (
+            1 + background.flicker(track.box) / _RESTLESS
+        )
         straight = min(travel / track.path / 0.7, 1)
         return min(travel * straight**2 / needed / (1 if track.points > 0.15 else 1.5), 1)
 
+    def _could_be_standing(self, track: Track) -> bool:
+        tall = track.height > max(_STANDING * self.tracker.size[1], 1.3 * track.width)
+        return tall and track.in_front and track.fill > 0.4
+
     def _was_put_down(self, track: Track) -> bool:
         """Whether someone taller has parted from it, so that it was their luggage that kept the track."""
-        return any(t.parent == track.id and t.credence > 0.5 and t.height > 1.25 * track.height for t in self.tracker.tracks)
+        return any(
+            t.parent == track.id and t.credence > 0.5 and t.height > 1.25 * track.height
+            for t in self.tracker.tracks
+        )

@@ -50,11 +50,15 @@ class Track:
     in_front: bool = True
     merged: float = -1e9
     """When it last shared a blob with another subject."""
+    followed: float = 0.0
+    """When it last had a blob to itself."""
     hidden: float = -1e9
     """When it was last not found."""
     together: float = 0.0
     members: int = 1
     """How many subjects have joined into it."""
+    lone_area: float = 0.0
+    """Its area before they did."""
     split: float = -1e9
     """When something sizeable last parted from it."""
     previous: Corners = (0, 0, 0, 0)
@@ -66,6 +70,8 @@ class Track:
     """The length of all its steps."""
     coherence: float = 0.72
     """How well its box has lately matched what was expected, as intersection over union."""
+    coherent: float = 0.0
+    """When it last held its shape."""
     credence: float = 0.0
     """From 0 to 1: how surely it is a thing, by how far it has gone."""
 
@@ -76,7 +82,8 @@ class Track:
     @property
     def sureness(self) -> float:
         """Its credence, less while it does not hold its shape, as in leaves or a crowd."""
-        return self.credence * min(max((self.coherence - _COHERENT[0]) / (_COHERENT[1] - _COHERENT[0]), 0), 1)
+        holds = (self.coherence - _COHERENT[0]) / (_COHERENT[1] - _COHERENT[0])
+        return self.credence * max(min(holds, self.fill / _SOLID * 1.5 - 0.9, 1), 0)
 
     @property
     def speed(self) -> float:
@@ -114,6 +121,8 @@ class Tracker:
         owners = self._match([i for i, t in enumerate(tracks) if t.id], expected, free, seconds)
         alone = {indices[0]: [blobs[b]] for b, indices in owners.items() if len(indices) == 1}
         shared = {i: blobs[b] for b, indices in owners.items() if len(indices) > 1 for i in indices}
+        for index in [i for i, parts in alone.items() if _is_overlapped(tracks[i], parts[0], clock)]:
+            shared[index] = alone.pop(index)[0]
         _gather_fragments(free, alone, expected)
         candidates = self._match([i for i, t in enumerate(tracks) if not t.id], expected, free, seconds)
         young = {indices[0]: [blobs[b]] for b, indices in candidates.items()}
@@ -129,8 +138,14 @@ class Tracker:
         for index, track in enumerate(tracks):
             if track.seen < clock:
                 track.hidden = clock
-                track.box, track.core = expected[index], shifted(track.core, track.vx * seconds, track.vy * seconds)
-        new = [self._start(parts, expected, clock) for parts in _group(sorted(free.values(), key=lambda blob: -blob.area))]
+                track.box, track.core = (
+                    expected[index],
+                    shifted(track.core, track.vx * seconds, track.vy * seconds),
+                )
+        new = [
+            self._start(parts, expected, clock)
+            for parts in _group(sorted(free.values(), key=lambda blob: -blob.area))
+        ]
         self.tracks = [t for i, t in enumerate(tracks) if i not in joined and self._lives(t, clock)] + new
 
     def new_id(self) -> int:
@@ -149,13 +164,18 @@ class Tracker:
         self.next_id = state["next_id"]
         self.tracks = [Track(**t | {"behaviour": Behaviour(**t["behaviour"])}) for t in state["tracks"]]
 
-    def _match(self, indices: list[int], expected: list[Corners], free: dict[int, Blob], seconds: float) -> dict[int, list[int]]:
+    def _match(
+        self, indices: list[int], expected: list[Corners], free: dict[int, Blob], seconds: float
+    ) -> dict[int, list[int]]:
         """The tracks that go with each blob, which is then no longer `free`. Only subjects can share one."""
         owners: dict[int, list[int]] = {}
         unmatched = []
         for index in indices:
             box, track = grown(expected[index], 2), self.tracks[index]
-            fit, best = max(((_fit(box, blob, track), b) for b, blob in free.items() if overlap(box, blob.box)), default=(0, 0))
+            fit, best = max(
+                ((_fit(box, blob, track), b) for b, blob in free.items() if overlap(box, blob.box)),
+                default=(0, 0),
+            )
             if fit <= 0:
                 unmatched.append(index)
             elif track.id or best not in owners:
@@ -185,15 +205,22 @@ class Tracker:
         if track.path and track.merged < track.seen:
             seconds = clock - track.seen
             slack = 1.5 + 0.15 * track.speed * seconds + 0.15 * track.size * any(self.cut_off(box))
-            was, now = grown(shifted(track.core, track.vx * seconds, track.vy * seconds), slack), grown(core, slack)
+            was, now = (
+                grown(shifted(track.core, track.vx * seconds, track.vy * seconds), slack),
+                grown(core, slack),
+            )
             shared = overlap(was, now)
-            track.coherence += min(seconds / 2, 0.25) * (shared / (area(was) + area(now) - shared) - track.coherence)
-        track.core = core
+            track.coherence += min(seconds / 2, 0.25) * (
+                shared / (area(was) + area(now) - shared) - track.coherence
+            )
+        track.core, track.followed = core, clock
+        if area(core) < 1.3 * track.lone_area:
+            track.members, track.lone_area = 1, 0.0
         track.width += rate * (core[2] - core[0] - track.width)
         track.height += rate * (core[3] - core[1] - track.height)
         covered = sum(part.area for part in parts)
         track.fill, track.in_front = covered / area(core), parts[0].new > parts[0].lost
-        if sum(part.moved for part in parts) > 0.02 * covered + 1:
+        if sum(part.moved for part in parts) > 0.005 * covered + 1:
             track.stirred, track.stirring = clock, track.stirring + 1
         track.previous, track.box, track.seen, track.together = track.box, box, clock, 0.0
 
@@ -244,7 +271,17 @@ class Tracker:
 
     def _start(self, parts: list[Blob], expected: list[Corners], clock: float) -> Track:
         box, core = union(part.box for part in parts), union(part.core for part in parts)
-        track = Track(box, box, clock, clock, clock, core[2] - core[0], core[3] - core[1], Behaviour(*[centre(core)] * 3, clock), core=core)
+        track = Track(
+            box,
+            box,
+            clock,
+            clock,
+            clock,
+            core[2] - core[0],
+            core[3] - core[1],
+            Behaviour(*[centre(core)] * 3, clock),
+            core=core,
+        )
         for other, was in zip(self.tracks, expected, strict=True):
             if other.id and overlap(box, was) > 0.5 * area(box):
                 track.parent = other.id
@@ -259,7 +296,6 @@ class Tracker:
         return clock - track.seen < (_OCCLUSION if track.id and not leaving else 0.5)
 
 
-
 def _travel(track: Track, across: float, down: float) -> None:
     """Leaves, water and a clock's digits change too, but they do not hold together and go nowhere."""
     track.path += math.hypot(across, down)
@@ -268,13 +304,27 @@ def _travel(track: Track, across: float, down: float) -> None:
 
 
 def _fit(box: Corners, blob: Blob, track: Track) -> float:
-    """Their overlap as a share of the union, or 0 if they merely touch. What moves goes before what was left."""
+    """Their overlap as a share of the union, or 0 if they merely touch. A person goes before their bag or ghost."""
     shared = overlap(box, blob.box)
     # A speck where a subject was last seen is not the subject.
     if shared < 0.25 * min(area(box), area(blob.box)) or area(blob.box) < 0.12 * track.width * track.height:
         return 0.0
-    moves = blob.moved > 0.1 * blob.area and blob.box[3] - blob.box[1] > 0.6 * track.height
-    return (1 + moves) * shared / (area(box) + area(blob.box) - shared)
+    tall = min((blob.core[3] - blob.core[1]) / (0.85 * track.height), 1)
+    return tall**2 * (1 + (blob.new > blob.lost)) * shared / (area(box) + area(blob.box) - shared)
+
+
+def _is_overlapped(track: Track, blob: Blob, clock: float) -> bool:
+    """Whether someone who stands has been joined by others, whose own tracks are lost."""
+    grew = (
+        area(blob.core) > 1.7 * track.width * track.height
+        and blob.core[3] - blob.core[1] > 0.9 * track.height
+    )
+    return (
+        grew
+        and track.behaviour.stay > 2
+        and track.coherence > 0.8
+        and clock - track.followed < _OCCLUSION * 2
+    )
 
 
 def _leap(track: Track, expected: Corners, blob: Blob, seconds: float) -> float:
@@ -299,10 +349,14 @@ def _gather_fragments(free: dict[int, Blob], alone: dict[int, list[Blob]], expec
         near = [(b, blob) for b, blob in free.items() if overlap(grown(reach, 0.15 * size), blob.box)]
         for b, blob in sorted(near, key=lambda item: -item[1].area):
             moves = blob.moved > 0.1 * blob.area
-            within = overlap(reach, blob.box) > 0.6 * area(blob.box) and (moves or (not moving and blob.area > 0.15 * parts[0].area))
+            within = overlap(reach, blob.box) > 0.6 * area(blob.box) and (
+                moves or (not moving and blob.area > 0.15 * parts[0].area)
+            )
             across, down = gaps(whole, blob.box)
             in_line = across < -0.5 * min(blob.box[2] - blob.box[0], whole[2] - whole[0])
-            if (within or (moves and moving and in_line and down < 0.1 * size)) and _belong_together(whole, blob.box, size):
+            if (within or (moves and moving and in_line and down < 0.1 * size)) and _belong_together(
+                whole, blob.box, size
+            ):
                 parts.append(free.pop(b))
                 whole = union([whole, blob.box])
 
@@ -324,7 +378,9 @@ def _coast(track: Track, expected: Corners, blob: Blob, clock: float) -> None:
         max(blob.box[axis] - expected[axis], 0) + min(blob.box[axis + 2] - expected[axis + 2], 0)
         for axis in (0, 1)
     ]
-    track.core = shifted(track.core, expected[0] + shift[0] - track.box[0], expected[1] + shift[1] - track.box[1])
+    track.core = shifted(
+        track.core, expected[0] + shift[0] - track.box[0], expected[1] + shift[1] - track.box[1]
+    )
     track.box = shifted(expected, *shift)
     track.seen = track.merged = clock
     if track.speed > 0.1 * track.size:
@@ -345,6 +401,7 @@ def _join(tracks: list[Track], indices: list[int], seconds: float) -> list[int]:
                 track.together += seconds * (1 + 2 * inside)
                 if track.together > _TOGETHER:
                     elder.members += not part
+                    elder.lone_area = elder.lone_area or elder.width * elder.height
                     elder.box = union([elder.box, track.box])
                     joined.append(index)
                 break

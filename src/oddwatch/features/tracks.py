@@ -54,6 +54,7 @@ POINT = np.dtype(
         ("turning", "?"),  # it has just turned back
         ("whole", "?"),  # the box holds all of one subject, and no other
         ("grouped", "?"),  # it is, or is among, several subjects
+        ("footed", "?"),  # its feet are in the picture
         ("piece", "?"),  # one of the points, under two a second, that the dictionary codes
     ]
 )

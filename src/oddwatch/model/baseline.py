@@ -42,14 +42,18 @@ class Baseline:
         self._source, self._start = "", math.nan
 
     def context(
-        self, labels: Mapping[int, Label], hindsight: bool = False, own_copy: bool = False, studying: bool = False
+        self,
+        labels: Mapping[int, Label],
+        hindsight: bool = False,
+        own_copy: bool = False,
+        studying: bool = False,
     ) -> Context:
         return Context(self.experience, labels, hindsight, studying, own_copy)
 
-    def learn(self, tracks: Tracks, scores: np.ndarray, context: Context) -> None:
-        """Learn from footage, and from the visits that have ended. `scores` are the behaviour cue's."""
+    def learn(self, tracks: Tracks, context: Context) -> None:
+        """Learn from footage, and from the visits that have ended."""
         self._count_time(tracks)
-        for cue in self.cues:
+        for cue in (*self.cues, self.crowd):
             cue.observe(tracks, context)
         if tracks.source != self._source and len(self._open):
             self._extra["times"] = np.full(len(self._open), np.nan)
@@ -62,7 +66,6 @@ class Baseline:
                 "times": frames["time"],
                 "when": tracks.start + frames["time"],
                 "boxes": boxes,
-                "scores": scores[rows],
             }
             extra |= {f"feature {name}": values[rows] for name, values in tracks.features.items()}
             if len(self._open) and extra.keys() == self._extra.keys():
@@ -90,7 +93,7 @@ class Baseline:
     def state(self) -> State:
         return {
             "experience": asdict(self.experience),
-            "cues": {cue.name: cue.state() for cue in self.cues},
+            "cues": {cue.name: cue.state() for cue in (*self.cues, self.crowd)},
             "open": columns_of(self._open),
             "extra": self._extra,
             "source": self._source,
@@ -98,7 +101,7 @@ class Baseline:
 
     def restore(self, state: State) -> None:
         self.experience = Experience(**state["experience"])
-        for cue in self.cues:
+        for cue in (*self.cues, self.crowd):
             if cue.name in state["cues"]:
                 cue.restore(state["cues"][cue.name])
         self._open, self._extra, self._source = (
@@ -134,8 +137,7 @@ class Baseline:
             extra["times"],
             extra["boxes"],
             when,
-            extra["scores"],
         )
-        for cue in self.cues:
+        for cue in (*self.cues, self.crowd):
             cue.learn(visit, context)
         self.experience.visits += int(visit.pieces["kind"][0] == SUBJECT)

@@ -65,6 +65,8 @@ def describe(points: np.ndarray, features: Mapping[str, np.ndarray], tolerances:
     size, speed = np.maximum(width, height), np.hypot(vx, vy)
     going = np.minimum(speed / (t.walking * size), 1)
     whole, single = points["whole"], ~points["grouped"]
+    # Someone whose feet are below the picture is only passing under the camera.
+    manner = going * np.where(points["footed"], 1, 0.65) / t.heading
     heading = going / np.maximum(speed, 1e-6)
     across = 1 / (t.place + t.across * size)
     along = np.where(whole, 1, 0.6) / (t.place + t.along * size)
@@ -72,8 +74,8 @@ def describe(points: np.ndarray, features: Mapping[str, np.ndarray], tolerances:
         # value, weight above, weight below
         (x, across, across),
         (y, along, along * np.where(whole, 1, 0.6)),
-        (vx * heading, going / t.heading, going / t.heading),
-        (vy * heading, going / t.heading, going / t.heading),
+        (vx * heading, manner, manner),
+        (vy * heading, manner, manner),
         (np.log(speed + _SLOW * size), 1 / t.faster, 0),
         (np.log(height), whole / t.taller, whole / t.shorter),
         (np.log(width), whole / t.wider, 0),

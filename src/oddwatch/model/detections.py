@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import groupby
 
 import numpy as np
 
@@ -54,11 +53,6 @@ class Scored:
         scored = [part.scores for part in parts if part.scores]
         scores = {name: np.concatenate([s[name] for s in scored]) for name in (scored[0] if scored else ())}
         return cls(Tracks.joined([p.tracks for p in parts]), scores, parts[0].hindsight, parts[0].own_copy)
-
-    @classmethod
-    def merged(cls, parts: Sequence["Scored"]) -> list["Scored"]:
-        """With neighbours of one source and view joined."""
-        return [cls.joined(list(run)) for _, run in groupby(parts, lambda part: part.tracks.key)]
 
     def state(self) -> State:
         return vars(self) | {"tracks": self.tracks.state()}

@@ -38,7 +38,7 @@ class Scorer:
         self.known: Container[str] = ()
         """Sources that the model had learned before."""
         self._aspect, self._plugins = aspect, plugins
-        self._unlearned: list[Scored] = []
+        self._unlearned: list[Tracks] = []
         self._window: list[Scored] = []  # one unbroken stretch of one view
         self._reported = -np.inf  # the clock of the last frame with a result
 
@@ -47,9 +47,7 @@ class Scorer:
         if tracks.source not in self.known:
             for part in _split(tracks, _STUDY_PERIOD):
                 self._learn_before(part, _STUDY_PERIOD, studying=True)
-                baseline = self.baseline(part.view)
-                scores = baseline.behaviour.score(part, baseline.context(self.reporter.labels))
-                self._unlearned.append(Scored(part, {baseline.behaviour.name: scores}))
+                self._unlearned.append(part)
 
     def conclude(self, hindsight: bool = False) -> None:
         """Learn all that is pending, as if every visit had ended."""
@@ -70,11 +68,10 @@ class Scorer:
         """Score footage by what came before it, and then learn from it."""
         for part in _split(tracks, _PERIOD):
             self._learn_before(part, _PERIOD)
-            scored = self._score(part, hindsight=False)
-            yield from self._push(scored)
+            yield from self._push(self._score(part, hindsight=False))
             yield from self._report(hindsight=False, final=False)
             if learn and part.source not in self.known:
-                self._unlearned.append(scored)
+                self._unlearned.append(part)
 
     def flush(self) -> Iterator[FrameResult]:
         if self._window:
@@ -89,7 +86,7 @@ class Scorer:
     def state(self) -> State:
         return {
             "baselines": {str(view): baseline.state() for view, baseline in self.baselines.items()},
-            "unlearned": [scored.state() for scored in self._unlearned],
+            "unlearned": [tracks.state() for tracks in self._unlearned],
             "window": [scored.state() for scored in self._window],
             "reported": self._reported,
             "reporter": self.reporter.state(),
@@ -99,7 +96,7 @@ class Scorer:
         self.baselines = {}
         for view, saved in state["baselines"].items():
             self.baseline(int(view)).restore(saved)
-        self._unlearned = [Scored.from_state(scored) for scored in state["unlearned"]]
+        self._unlearned = [Tracks.from_state(tracks) for tracks in state["unlearned"]]
         self._window = [Scored.from_state(scored) for scored in state["window"]]
         self._reported = state["reported"]
         self.reporter.restore(state["reporter"])
@@ -127,14 +124,16 @@ class Scorer:
             self._window = [s for s in self._window if s.last > self._reported - _BEHIND]
 
     def _learn_before(self, tracks: Tracks, period: float, studying: bool = False) -> None:
-        if self._unlearned and tracks.frames["clock"][0] // period != self._unlearned[0].first // period:
+        if (
+            self._unlearned
+            and tracks.frames["clock"][0] // period != self._unlearned[0].frames["clock"][0] // period
+        ):
             self._learn(studying)
 
     def _learn(self, studying: bool) -> None:
-        for scored in Scored.merged(self._unlearned):
-            baseline = self.baseline(scored.tracks.view)
-            scores = scored.scores.get(baseline.behaviour.name, np.zeros(0, np.float32))
-            baseline.learn(scored.tracks, scores, baseline.context(self.reporter.labels, studying=studying))
+        for tracks in Tracks.merged(self._unlearned):
+            baseline = self.baseline(tracks.view)
+            baseline.learn(tracks, baseline.context(self.reporter.labels, studying=studying))
         self._unlearned = []
 
 
@@ -146,8 +145,4 @@ def _split(tracks: Tracks, period: float) -> Iterator[Tracks]:
         np.flatnonzero((periods[1:] != periods[:-1]) | (views[1:] != views[:-1]) | ~frames["follows"][1:]) + 1
     )
     edges = [0, *breaks.tolist(), len(frames)]
-    return (
-        (tracks.between(a, b) for a, b in pairwise(edges))
-        if len(breaks)
-        else iter([tracks])
-    )
+    return (tracks.between(a, b) for a, b in pairwise(edges)) if len(breaks) else iter([tracks])

@@ -15,8 +15,9 @@ BULKS = (0.0, 4.0)
 
 _REACH = (2.0, 1.2)  # rows and columns over which places pool
 _BAND_PRIOR = 3.0  # weight of a place's band of the picture, in seconds of a point's movement
-_AXIS_PRIOR = 3.0  # the same for all headings, against one axis
+_AXIS_PRIOR = 300.0  # the same for all headings, against one axis
 _MEMORY = 3e6  # seconds of points' movement, beyond which the oldest fades
+_QUANTILES, _QUANTILE_SPAN = (0.25, 0.5, 0.75), 1.35
 _STALE = 1.08  # growth of the histograms at which the quartiles are worked out again
 
 
@@ -110,9 +111,9 @@ def _median_and_deviation(histograms: np.ndarray, span: tuple[float, float], uni
     # Each bin counts by the part of it that lies below the quantile.
     low, median, high = (
         unit(span[0] + np.clip((q - upto) / shares + 1, 0, 1).mean(axis=-1) * (span[1] - span[0]))
-        for q in np.float32([0.25, 0.5, 0.75])
+        for q in np.float32(_QUANTILES)
     )
-    return np.stack([median, (high - low) / 1.35], axis=-1).astype(np.float32)
+    return np.stack([median, (high - low) / _QUANTILE_SPAN], axis=-1).astype(np.float32)
 
 
 def _smooth(table: np.ndarray, reach: tuple[float, float]) -> np.ndarray:

@@ -68,8 +68,6 @@ class Visit:
     """Each piece's box in the source's pixels."""
     when: float
     """`wall_seconds` at its end, or NaN."""
-    oddness: np.ndarray
-    """Of each piece, by the dictionary as it stood before the visit."""
 
 
 @dataclass

@@ -36,8 +36,8 @@ class Parameters:
     """Seconds of an empty view that say as much as one visit about where no one goes."""
     lone_after: float = 20.0
     """Seconds of an empty view after which its only visit is an event."""
-    incidents: float = 4.0
-    incident_share: float = 0.08
+    incidents: float = 2.5
+    incident_share: float = 0.04
     """This many visits, and this share of them, may be incidents. The residual of the next is usual."""
     margin: float = 1.4
     """Times that residual, which is just unusual. It keeps varied or badly tracked scenes quiet."""
@@ -68,7 +68,9 @@ class BehaviourCue(Cue):
         self._features, self._reasons = dict(features), dict(reasons)
         self._is_place = (self._cues == "place").astype(np.float32)
         self.dictionary = Dictionary(len(self._cues), p.most_atoms, p.most_visits)
-        self._peaks: list[float] = []  # each recent visit's greatest residual
+        self._groups = np.float32(self._cues[:, None] == np.array(list(dict.fromkeys(self._cues))))
+        """(values, cues): which cue each value belongs to."""
+        self._calibrate(np.zeros((0, self._groups.shape[1])))
         self._routines = Routines()
         self._studied: deque[tuple[Pieces, np.ndarray]] = deque(maxlen=p.calibration_visits)
 
@@ -78,13 +80,13 @@ class BehaviourCue(Cue):
         rows = np.flatnonzero(points["piece"] & (points["kind"] == SUBJECT))
         if not len(rows):
             return scores
-        scores[rows] = self._residuals(self._describe(tracks, rows), context)
+        scores[rows] = self._oddness(self._code(self._describe(tracks, rows), context), context)
         if context.hindsight:
             for subject, began in self._routines.first_visits(points["subject"][rows]):
                 own = rows[points["subject"][rows] == subject]
-                scores[own] = self._residuals(self._describe(tracks, own), context, before=began)
+                scores[own] = self._oddness(self._code(self._describe(tracks, own), context, began), context)
             scores[rows[self._routines.were_usual(points["subject"][rows])]] *= 0.3
-        return scores * points["credence"] ** 2 / self._threshold()
+        return scores * points["credence"] ** 2
 
     def pool(self, tracks: Tracks, scores: np.ndarray, ahead: float) -> np.ndarray:
         points = tracks.points
@@ -99,13 +101,16 @@ class BehaviourCue(Cue):
         if visit.pieces["kind"][0] != SUBJECT:
             return
         p, pieces, seen = self.parameters, self._describe_visit(visit), context.experience.visits
-        oddest, peak = _peak(visit.oddness)
-        self._routines.note(visit.subject, pieces[oddest : oddest + 1], peak, seen, p.most_visits)
-        if len(self.dictionary.visits):
-            self._peaks = [*self._peaks[1 - p.calibration_visits :], peak * self._threshold()]
+        # Every other piece is enough to tell how odd a visit was.
+        every = slice(None, None, len(visit.pieces) // 40 + 1 + (len(visit.pieces) > 8))
+        some, sure = pieces[every], visit.pieces["credence"][every] ** 2
+        codes = self._code(some, context)
+        held = _held(self._oddness(codes, context) * sure)
+        oddest, peak = int(held.argmax()), float(held.max())
+        self._routines.note(visit.subject, some[oddest : oddest + 1], peak, seen, p.most_visits)
+        self._calibrate(np.vstack([self._peaks, self._greatest(codes, sure)]))
         if context.studying:
-            every = slice(None, None, len(visit.pieces) // 40 + 1)
-            self._studied.append((pieces[every], visit.pieces["credence"][every] ** 2))
+            self._studied.append((some, sure))
         # A sample weighted towards the present keeps shares true on a busy camera. The draw is repeatable.
         draw = (seen * 0.6180339887 + 0.5) % 1 + 1e-9
         time = pieces.clock[-1] if math.isnan(visit.when) else visit.when
@@ -115,9 +120,8 @@ class BehaviourCue(Cue):
 
     def review(self, context: Context) -> None:
         """Work out again how far the latest visits are from the others, now that all are known."""
-        if len(self.dictionary.visits) > 1 and self._studied:
-            peaks = [_peak(self._residuals(pieces, context) * sure)[1] for pieces, sure in self._studied]
-            self._peaks = self._peaks[: -len(peaks)] + peaks
+        if peaks := [self._greatest(self._code(pieces, context), sure) for pieces, sure in self._studied]:
+            self._calibrate(np.vstack([self._peaks[: -len(peaks)], *peaks]))
         self._studied.clear()
         self._routines.review(self.dictionary, context.experience.visits, _ALIKE)
 
@@ -160,7 +164,7 @@ class BehaviourCue(Cue):
 
     def restore(self, state: State) -> None:
         self.dictionary.restore(state["dictionary"])
-        self._peaks = [float(peak) for peak in state["peaks"]]
+        self._calibrate(state["peaks"])
 
     def _describe(self, tracks: Tracks, rows: np.ndarray) -> Pieces:
         features = {name: values[rows] for name, values in tracks.features.items()}
@@ -178,11 +182,18 @@ class BehaviourCue(Cue):
             for name, width in self._features.items()
         }
 
-    def _threshold(self) -> float:
-        """The residual that is just unusual. Where many visits are unlike all others, that is not rare."""
+    def _greatest(self, codes: Codes, sure: np.ndarray) -> np.ndarray:
+        """The greatest residual of a visit's pieces, for each cue."""
+        return _held(np.sqrt(codes.costs @ self._groups) * sure[:, None]).max(axis=0)
+
+    def _calibrate(self, peaks: np.ndarray) -> None:
+        """Where many visits are unlike all others in some way, being so is not rare."""
         p = self.parameters
-        rank = p.incidents + p.incident_share * len(self._peaks)
-        return max(1.0, p.margin * float(np.interp(rank, np.arange(len(self._peaks) + 1), [*sorted(self._peaks)[::-1], 0])))
+        self._peaks = peaks[-p.calibration_visits :]
+        ranked = np.vstack([-np.sort(-self._peaks, axis=0), np.zeros((2, peaks.shape[1]))])
+        rank = min(p.incidents + p.incident_share * len(self._peaks), len(self._peaks))
+        usual = ranked[int(rank)] + rank % 1 * (ranked[int(rank) + 1] - ranked[int(rank)])
+        self._weights = self._groups @ np.maximum(p.margin * usual, 1) ** -2
 
     def _code(self, pieces: Pieces, context: Context, before: float = math.inf) -> Codes:
         """Over the visits that began `before` that clock, with each value's weight cut while little is seen."""
@@ -195,17 +206,19 @@ class BehaviourCue(Cue):
         sure = confidence(chances, np.where(self._is_place, p.visits_for_place, p.visits_for_manner))
         return self.dictionary.code(pieces.weighted(np.float32(sure)), needed, weights, context.own_copy)
 
-    def _residuals(self, pieces: Pieces, context: Context, before: float = math.inf) -> np.ndarray:
-        codes = self._code(pieces, context, before)
+    def _oddness(self, codes: Codes, context: Context) -> np.ndarray:
         lone = min(context.experience.empty_seconds / self.parameters.lone_after, 1.6)
-        return np.where(codes.others > 0, codes.residual, lone)
+        return np.where(codes.others > 0, np.sqrt(codes.costs @ self._weights), lone)
 
     def _leading_cue(self, codes: Codes, here: Codes, turning: bool) -> str:
         """A place where few go explains all else, since nothing there is usual."""
-        if here.residual[0] > max(0.6 * codes.residual[0], 0.7):
+        if here.residual[0] > max(0.45 * codes.residual[0], 0.7):
             return "place"
         # Where the nearest match is elsewhere, what differs from the visits here is the cause.
-        costs = {cue: float(codes.costs[0, self._cues == cue].sum()) for cue in self._cues.tolist()}
+        costs = {
+            cue: float((codes.costs[0] * self._weights)[self._cues == cue].sum())
+            for cue in self._cues.tolist()
+        }
         cue = max(costs, key=lambda name: costs[name] * (name != "place"))
         return "turning" if turning and cue == "direction" else cue
 
@@ -230,10 +243,9 @@ class BehaviourCue(Cue):
         return Evidence(measures, usual_velocity=(velocity[0], velocity[1]))
 
 
-def _peak(scores: np.ndarray) -> tuple[int, float]:
-    """The index and level of the highest score that two pieces in a row reach."""
-    held = np.minimum(scores[:-1], scores[1:])
-    return int(held.argmax()), float(held.max())
+def _held(scores: np.ndarray) -> np.ndarray:
+    """The level that each two pieces in a row reach, which one tracking error cannot raise."""
+    return np.minimum(scores[:-1], scores[1:])
 
 
 _MEASURES = (

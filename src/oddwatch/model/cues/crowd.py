@@ -8,18 +8,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddwatch.features.tracks import Tracks
-from oddwatch.model.cues.base import Context, Cue
+from oddwatch.model.cues.base import Context, Cue, Visit
 from oddwatch.model.cues.speed import SpeedCue, softplus
+from oddwatch.state import State
 
 
 @dataclass(frozen=True)
 class Parameters:
-    bar: float = 0.1
+    bar: float = 0.07
     """The mean haste, in standard deviations beyond `calm`, that is an event."""
     calm: float = 1.5
     """Standard deviations of speed up to which no one is in haste."""
     pseudo_count: float = 6.0
     """Calm subjects added to those in view, so that a few are not a crowd."""
+    spared: float = 2.0
+    """The hastiest, who are left out: a runner or two are no crowd."""
     fading: float = 3.0
     """Seconds in which it fades to a third: a crowd that has fled has not gone back to usual."""
 
@@ -30,24 +33,46 @@ class CrowdCue(Cue):
 
     def __init__(self, speed: SpeedCue) -> None:
         self.parameters, self._speed = Parameters(), speed
+        self._log_area, self._visits = np.log(0.05), 0.5  # of one subject's box, in square picture heights
+
+    def learn(self, visit: Visit, context: Context) -> None:
+        whole = visit.pieces[visit.pieces["whole"]]
+        if len(whole):
+            self._visits = min(self._visits + 1, 200)
+            self._log_area += (
+                np.log(whole["width"] * whole["height"]).mean() - self._log_area
+            ) / self._visits
+
+    def state(self) -> State:
+        return {"log_area": self._log_area, "visits": self._visits}
+
+    def restore(self, state: State) -> None:
+        self._log_area, self._visits = state["log_area"], state["visits"]
 
     def score(self, tracks: Tracks, context: Context) -> np.ndarray:
         pace, bulk = self._speed.departures(tracks.clusters, context)
-        return softplus(pace - self.parameters.calm - np.maximum(bulk - 1, 0))  # one long vehicle is no crowd
+        # One long vehicle is no crowd.
+        return self._speed.trackable(tracks) * softplus(pace - self.parameters.calm - np.maximum(bulk - 1, 0))
 
     def pool(self, tracks: Tracks, scores: np.ndarray, ahead: float) -> np.ndarray:
         """Unlike other cues, it gives a value for each frame."""
         p, points, clock = self.parameters, tracks.points, tracks.frames["clock"]
         mass = tracks.clusters["mass"]
-        hastes = np.bincount(tracks.owners, mass * scores, len(points)) / (
-            np.bincount(tracks.owners, mass, len(points)) + 2
-        )
-        hastes = np.clip(hastes - 0.05, 0, 2)
-        frame = clock.searchsorted(points["clock"])
+        owners, frame = tracks.owners, clock.searchsorted(points["clock"])
+        moving = np.bincount(owners, mass, len(points))
+        hastes = np.clip(np.bincount(owners, mass * scores, len(points)) / (moving + 2) - 0.05, 0, 2)
+        # A blob that is not plainly one subject stands for as many as would fill it.
+        single = ~points["grouped"] & (points["credence"] > 0.7)
+        filling = points["width"] * points["height"] / (2 * np.exp(self._log_area))
+        heads = np.where(
+            single, 1, np.clip(filling, 1, np.maximum(np.bincount(owners, minlength=len(points)), 1))
+        ) * (moving > 0.5)
         order = np.lexsort((-hastes, frame))
-        rank = np.arange(len(points)) - frame.searchsorted(frame)
-        sums = np.bincount(frame, hastes[order] * (rank >= 2), len(clock))
-        strength = sums / (np.bincount(frame, minlength=len(clock)) + p.pseudo_count) / p.bar
+        ahead_of_it = np.cumsum(heads[order]) - heads[order]
+        ahead_of_it -= ahead_of_it[frame.searchsorted(frame)]
+        counted = np.clip(ahead_of_it + heads[order] - p.spared, 0, heads[order])
+        sums = np.bincount(frame, hastes[order] * counted, len(clock))
+        strength = sums / (np.bincount(frame, heads, len(clock)) + p.pseudo_count) / p.bar
         if not strength.any():
             return strength
         totals = np.append(0, np.cumsum(strength))

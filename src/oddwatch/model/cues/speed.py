@@ -17,7 +17,7 @@ from oddwatch.state import State
 
 @dataclass(frozen=True)
 class Parameters:
-    bar: float = 1.6
+    bar: float = 1.5
     """The pooled excess, in standard deviations, that is an event."""
     bulk_weight: float = 0.3
     """Something both a little fast and a little large is a vehicle among walkers."""
@@ -35,6 +35,10 @@ class Parameters:
     """...or this many of the subject's heights, so that a swinging arm is pooled with its body."""
     pseudo_mass: float = 3.0
     """Usual points added to each frame's mean, so that a few stray ones raise nothing."""
+    longest_step: float = 0.6
+    """Seconds between frames at which points leap from one walker to another. From half of it, they count less."""
+    busy: float = 30.0
+    """Points in one frame at which each is learned at half weight."""
     window: float = 2.0
     """Seconds either side."""
 
@@ -49,7 +53,12 @@ class SpeedCue(Cue):
     def score(self, tracks: Tracks, context: Context) -> np.ndarray:
         p = self.parameters
         pace, bulk = self.departures(tracks.clusters, context)
-        return softplus(pace + p.bulk_weight * bulk - 1) / np.float32(p.bar)
+        return self.trackable(tracks) * softplus(pace + p.bulk_weight * bulk - 1) / np.float32(p.bar)
+
+    def trackable(self, tracks: Tracks) -> np.ndarray:
+        """For each cluster, from 0 to 1: whether its frame came soon enough for points to be followed."""
+        steps = tracks.frames["step"][tracks.frames["clock"].searchsorted(tracks.clusters["clock"])]
+        return np.clip(2 - 2 * steps / self.parameters.longest_step, 0, 1)
 
     def departures(self, clusters: np.ndarray, context: Context) -> tuple[np.ndarray, np.ndarray]:
         p, sure = self.parameters, confidence(context.experience.visits, self.parameters.visits_needed)
@@ -74,8 +83,12 @@ class SpeedCue(Cue):
 
     def observe(self, tracks: Tracks, context: Context) -> None:
         if len(clusters := tracks.clusters):
-            # Leaves and ripples must not set the pace of walkers.
-            self.statistics.add(clusters, 0.2 * clusters["mass"] * (0.1 + 0.9 * clusters["travel"]))
+            # Leaves and ripples must not set the pace of walkers, nor a moment's stampede that of an hour.
+            frame = tracks.frames["clock"].searchsorted(clusters["clock"])
+            weights = clusters["mass"] * (0.1 + 0.9 * clusters["travel"])
+            self.statistics.add(
+                clusters, 0.2 * weights / (1 + np.bincount(frame, weights)[frame] / self.parameters.busy)
+            )
 
     def review(self, context: Context) -> None:
         self.statistics.refresh()
