@@ -155,6 +155,7 @@ def _usual_points(cells: _Cells) -> tuple[np.ndarray, np.ndarray]:
     points = np.zeros(len(row), POINT)
     points["box"] = np.column_stack([x - size / 6, y - size, x + size / 6, y])
     points["width"], points["height"], points["whole"] = size / 3, size, True
+    points["foot"], points["footed"] = np.column_stack([x, y]), True
     points["velocity"] = (going * speed)[:, None] * _unit(kind * 2 * np.pi / _HEADINGS)
     points["stay"] = np.where(going, 1.0, _LONGEST_STAY)
     return points, counts[row, column, kind]
