@@ -1,11 +1,12 @@
 """`oddwatch watch` on real RTSP streams and a real broker, all on loopback. Run `.ci/servers` first.
 
-    python benchmarks/live.py [latency] [small] [large] [reconnects] [--warmup SECONDS]
+    python benchmarks/live.py [latency] [labels] [small] [large] [reconnects] [--warmup SECONDS]
 
 CPU and memory are those of the watch's process alone, without the RTSP server and the publishers.
 """
 
 import argparse
+import csv
 import json
 import statistics
 import sys
@@ -13,18 +14,20 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
 
 import psutil
-from support import ROOT
+from support import FOOTAGE, ROOT
 from support.clips import Clip
 
+import oddwatch
 from oddwatch.demo.stage import WALK, Stage, crossing, walkers
 from oddwatch.video.writing import write_video
 
 sys.path.append(str(ROOT))
 from tests.support.cameras import LAP, Publisher, film_laps, learn
-from tests.support.servers import Mosquitto, RtspServer, Subscriber, until
+from tests.support.servers import Mosquitto, Receiver, RtspServer, Subscriber, until
 from tests.support.watching import Watch, install_model, write_config
 
 Row = tuple[str, str, str]
@@ -66,6 +69,31 @@ def latency(folder: Path, _: float) -> Iterator[Row]:
                 delays.append(min(waits, default=float("inf")))
         summary = f"median {statistics.median(delays):.2f} s, worst {max(delays):.2f} s of {len(delays)}"
         yield f"Alert after a {kind} event starts", summary, "3 s"
+
+
+def labels(folder: Path, _: float) -> Iterator[Row]:
+    """With `--objects`, on the clips of `doorway` in which someone leaves the path or runs."""
+    clips = FOOTAGE / "doorway/clips"
+    with (FOOTAGE / "doorway/labels.csv").open() as sheet:
+        odd = {row["clip"]: row["kind"] for row in csv.DictReader(sheet)}
+    usual = [clip for clip in sorted(clips.iterdir()) if clip.name not in odd][:80]
+    oddwatch.scan(usual, save_model=folder / "model", objects=True)
+    delays, named = [], 0
+    for name in (name for name, kind in odd.items() if kind in {"off-path", "running"}):
+        out, arrivals = folder / f"out-{name}", []
+        install_model(folder / "model", out, "door")
+        with Receiver() as receiver:
+            receiver.status = lambda body, arrivals=arrivals: arrivals.append((time.time(), body)) or 200
+            hook = f'[alerts]\nwebhook = "{receiver.url()}"\n'
+            with Watch(
+                write_config(folder / "cameras.toml", {"door": clips / name}, hook), out, "--objects"
+            ) as watch:
+                watch.process.wait()
+        for at, alert in arrivals[:1]:
+            delays.append(at - datetime.fromisoformat(alert["time_of_day"]).timestamp())
+            named += alert["label"] == "person"
+    summary = f"worst {max(delays):.2f} s of {len(delays)}; {named} say person"
+    yield "From an event's start to its alert, with --objects", summary, "4 s"
 
 
 def _begun(publisher: Publisher, clip: Path) -> list[float]:
@@ -141,6 +169,7 @@ def reconnects(folder: Path, _: float) -> Iterator[Row]:
 
 PARTS = {
     "latency": latency,
+    "labels": labels,
     "small": lambda folder, warmup: load(folder, warmup, 16, SMALL, 10),
     "large": lambda folder, warmup: load(folder, warmup, 6, FULL_HD, 15),
     "reconnects": reconnects,
