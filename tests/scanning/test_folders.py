@@ -128,6 +128,13 @@ def test_an_export_that_the_user_edited_is_kept():
     assert Path("run/scores.csv").read_text() == Path("fresh/scores.csv").read_text()
 
 
+def test_a_report_of_other_events_does_not_stay():
+    first_file(), scan(report=True), scan()
+    assert Path("run/report.html").exists()
+    scan(threshold=1000)
+    assert not Path("run/report.html").exists()
+
+
 def test_lost_exports_are_written_again():
     first_file(), scan()
     before = results(Path("run"))

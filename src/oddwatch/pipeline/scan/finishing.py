@@ -19,6 +19,7 @@ from oddwatch.pipeline.scan.threads import single_threaded_libraries
 from oddwatch.runs import Run, RunSource
 from oddwatch.runs.coverage import default_warmup, doubts
 from oddwatch.runs.export import write_exports
+from oddwatch.runs.folder import REPORT
 from oddwatch.runs.footage import absence
 from oddwatch.runs.judging import judge, needs_judging, own_patches
 from oddwatch.runs.linking import relink
@@ -35,7 +36,10 @@ def finish(plan: Plan, store: CameraStore, progress: Progress) -> Run:
         detector = None
         if store.choices.configured.method == "default":
             detector = _judge(plan, store, progress)
+        revision = store.revision
         relink(store)
+    if store.revision != revision:
+        (store.folder / REPORT).unlink(missing_ok=True)  # it shows other events
     run = Run.of(store)
     doubted = doubts(run.settings, store.choices.configured.warmup, run.seconds, store.get("prior_seconds"))
     store.put("doubts", [asdict(warning) for warning in doubted])
