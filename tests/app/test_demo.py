@@ -17,15 +17,14 @@ def test_the_demo_finds_its_odd_people_opens_the_report_and_runs_again(tmp_path,
     monkeypatch.setenv("DISPLAY", ":0")
     monkeypatch.setattr("webbrowser.open", opened.append)
     done = demo()
-    assert (done.exit_code, len(done.stdout.splitlines())) == (
-        0,
-        2,
-    )  # a heading, and the question's one answer
+    assert done.exit_code == 0
+    _, answer = done.stdout.splitlines()
     assert demo("--no-open").exit_code == 0
     run = Run.open(tmp_path / "oddwatch-demo" / "run")
     assert opened == [(run.folder / "report.html").as_uri()]
-    seen = [[name for name, actor in scene.ODD.items() if actor.position(e.peak_time)] for e in run.events]
+    seen = [[name for name, actor in scene.ODD.items() if actor.position(e.start)] for e in run.events]
     assert {tuple(names) for names in seen} == {(name,) for name in scene.ODD}
+    assert next(e.cue for e in run.events if e.id == int(answer.split()[0])) == "left"
     assert all((run.folder / event.clip).exists() for event in run.events)
 
 

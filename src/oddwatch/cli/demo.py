@@ -12,7 +12,6 @@ from oddwatch.cli.serve import open_in_browser
 from oddwatch.cli.terminal import say
 
 _MARK = ".oddwatch-demo"
-_LAWN = "0.3,0.8,0.4,0.2"
 
 
 def demo(
@@ -44,7 +43,8 @@ def demo(
         with writing(video):
             scene.film(video)
         run = scan_and_summarise([video], ScanSettings(out=out / "run", warmup=scene.WARMUP, overwrite=True))
-    say(f"Who walked on the lawn? oddwatch find {shlex.quote(str(run.folder))} --area {_LAWN}", "bold")
-    print_matches(find(run.folder, area=_LAWN))
+    say("When did that bag appear? Ask the footage:", "bold")
+    say(f"oddwatch find {shlex.quote(str(run.folder))} --area {','.join(map(str, scene.BAG_AREA))} --changed")
+    print_matches(find(run.folder, area=scene.BAG_AREA, changed=True))
     if show:
         open_in_browser((run.folder / REPORT).resolve().as_uri())
