@@ -37,6 +37,7 @@ class BackgroundModel:
         self._flags = np.zeros(grey.shape, np.uint8)
         self.mask = blobs.foreground(self._flags)
         """At half size, where the last frame differs."""
+        self._bodies = self.mask
         self._stirred = np.zeros_like(self.mask)
         self._stirred_for = 0.0
         self._frames = 0
@@ -58,20 +59,21 @@ class BackgroundModel:
             self._before = self.picture
             self._classify()
         self._mend_vacated(seconds)
-        return blobs.find_blobs(self.mask, self.mask, self._flags)[0]
+        found, _, self._bodies = blobs.find_blobs(self.mask, self.mask, self._flags)
+        return found
 
     def learn(self, subjects: Iterable[Corners], candidates: Iterable[Corners], seconds: float) -> None:
         """Take up the last frame, except under subjects and under blobs that may yet become subjects."""
         held = np.zeros(self.scene.shape, np.uint8)
         for box in candidates:
             held[window(box, 3)] = 1
-        held *= _doubled(cv2.dilate(self.mask, _SQUARE))
+        held *= _doubled(cv2.dilate(self._bodies, _SQUARE))
         for box in subjects:
             held[window(box, 3)] = 2
         self._frames += 1
         noise_rate = min(max(seconds / _NOISE_MEMORY, 1 / (self._frames + 1)), 0.3)
         light = self._light(_cells(held * np.uint8(64)) == 0)
-        rates = np.float32([1 - math.exp(-seconds / _ADAPT), noise_rate])
+        rates = np.array([1 - math.exp(-seconds / _ADAPT), noise_rate], np.float32)
         _blend(self.picture, self._before, held, light, rates, self.scene, self.lasting, self._noise)
 
     def lasting_changes(self, busy: Iterable[Corners]) -> list[Blob]:
@@ -81,7 +83,7 @@ class BackgroundModel:
         for left, top, right, bottom in busy:
             unsettled[window((left / 2, top / 2, right / 2, bottom / 2), 2)] = 1
         changed = blobs.foreground(flags)
-        found, labels = blobs.find_blobs(changed, changed, flags)
+        found, labels, _ = blobs.find_blobs(changed, changed, flags)
         touched = set(np.unique(labels[(changed & unsettled).view(bool)]).tolist()) if found else set()
         waiting = _mask_of([blob for blob in found if blob.label in touched], labels) | _doubled(unsettled)
         cv2.copyTo(self.scene, 1 - waiting, self.lasting)
@@ -93,7 +95,7 @@ class BackgroundModel:
 
     def flicker(self, box: Corners) -> float:
         """How much the pixels in `box` usually flicker, in log brightness."""
-        return cv2.mean(self._noise[window(box)])[0] if self._noise[window(box)].size else 0.0
+        return cv2.mean(self._noise[window(box)])[0]
 
     def grey(self) -> np.ndarray:
         return np.clip(np.exp(self.scene) - (_OFFSET - 0.5), 0, 255).astype(np.uint8)
@@ -129,7 +131,7 @@ class BackgroundModel:
             return
         still = (self.mask > cv2.dilate(self._stirred, _SQUARE)).view(np.uint8)
         self._stirred[:], self._stirred_for = 0, 0.0
-        found, labels = blobs.find_blobs(still, self.mask, self._flags)
+        found, labels, _ = blobs.find_blobs(still, self.mask, self._flags)
         if vacated := [blob for blob in found if blob.lost > 1.5 * blob.new]:
             cv2.copyTo(self.picture, _mask_of(vacated, labels), self.scene)
             self._classify()
@@ -149,7 +151,7 @@ class BackgroundModel:
         # Thin differences come from a rug that has moved, or from the camera.
         solid = cv2.morphologyEx(blobs.half_mask(self._flags, DIFFERS), cv2.MORPH_OPEN, _SQUARE)
         solid = cv2.dilate(solid, _SQUARE) & self.mask
-        found, labels = blobs.find_blobs(solid, solid, self._flags)
+        found, labels, _ = blobs.find_blobs(solid, solid, self._flags)
         tall = _SOMEONE * len(self.scene)
         kept = _mask_of([b for b in found if 1.5 * b.new > b.lost and b.box[3] - b.box[1] > tall], labels)
         if cv2.countNonZero(kept) > 0.5 * kept.size:

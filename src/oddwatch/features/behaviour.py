@@ -41,10 +41,10 @@ class Behaviour:
     """The heading of its last leg: a unit vector, or zero."""
     turned: float = -1e9
     """When it last turned back."""
-    poses: list[tuple[float, float, float]] = field(default_factory=list)
-    """Clock, top and bottom, of the last few seconds in which it was upright."""
-    fell_from: tuple[float, float] | None = None
-    """Top and bottom before it went down."""
+    poses: list[tuple[float, float, float, float]] = field(default_factory=list)
+    """Clock, top, bottom and mass, of the last few seconds in which it was upright."""
+    fell_from: tuple[float, float, float] | None = None
+    """Top, bottom and mass before it went down."""
     down: float = 0.0
     """Seconds for which it has been down."""
     last_down: float = 0.0
@@ -102,7 +102,7 @@ class Behaviour:
             and track.members == 1
             and track.coherence > 0.68
         ):
-            self.poses.append((clock, top, bottom))
+            self.poses.append((clock, top, bottom, track.mass))
         before = self.fell_from
         if before is None and self.poses[1:]:
             # Not the tallest, since a box may have held a passer-by too.
@@ -113,7 +113,7 @@ class Behaviour:
         is_low = (
             top - before[0] > (0.8 if self.down else 1) * _DROP * tall and bottom > before[1] - 0.45 * tall
         )
-        if is_low and long > max(1.1 * (bottom - top), 0.5 * tall) and track.speed < _LYING * tall:
+        if is_low and track.mass > 0.35 * before[2] and long > max(1.1 * (bottom - top), 0.5 * tall) and track.speed < _LYING * tall:
             self.fell_from, self.down, self.last_down = before, self.down + seconds, clock
         elif clock - self.last_down > _GETTING_UP:
             self.fell_from, self.down = None, 0.0

@@ -4,12 +4,13 @@ Light and shadow differ from the background too, but fade out gradually. A thing
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from oddwatch.compiled import kernel
-from oddwatch.features.geometry import Corners
+from oddwatch.features.geometry import Corners, corners
 
 # What a pixel shows, as bits.
 DIFFERS, NEW_EDGE, LOST_EDGE, MOVED = 1, 2, 4, 8
@@ -41,6 +42,13 @@ class Blob:
     label: int
 
 
+class Blobs(NamedTuple):
+    found: list[Blob]
+    labels: np.ndarray
+    bodies: np.ndarray
+    """The part of each blob that lies between its edges, and so not a patch of light beside it."""
+
+
 def classify_pixels(
     picture: np.ndarray, background: np.ndarray, before: np.ndarray, noise: np.ndarray
 ) -> np.ndarray:
@@ -61,24 +69,21 @@ def foreground(flags: np.ndarray) -> np.ndarray:
     return cv2.morphologyEx(half_mask(flags, DIFFERS), cv2.MORPH_CLOSE, _SQUARE)
 
 
-def find_blobs(mask: np.ndarray, whole: np.ndarray, flags: np.ndarray) -> tuple[list[Blob], np.ndarray]:
-    """The outlined regions of `mask`, and its labels. Only what borders the outside of `whole` is rim."""
+def find_blobs(mask: np.ndarray, whole: np.ndarray, flags: np.ndarray) -> Blobs:
+    """The outlined regions of a half-size `mask`. Only what borders the outside of `whole` is rim."""
     if not cv2.countNonZero(mask):
-        return [], mask
+        return Blobs([], mask, mask)
     count, labels = cv2.connectedComponents(mask)
     boxes, counts = np.zeros((count, 4), np.float32), np.zeros((count, 5), np.float32)
     boxes[:, :2] = np.inf
     _measure(labels, whole, flags, boxes, counts)
     area, rim, new, lost, _ = counts.T
     kept = np.flatnonzero((new + lost >= np.maximum(_OUTLINED * rim, 2)) & (area >= 6) & (boxes[:, 2] > 0))
-    boxes, cores = boxes[kept], np.zeros((len(kept), 4), np.float32)
-    _find_cores(labels, flags, kept, boxes, cores)
-    rows = zip(boxes.tolist(), cores.tolist(), counts[kept].tolist(), kept.tolist(), strict=True)
-    blobs = [
-        Blob(tuple(box), tuple(core), a, n / r, lo / r, m, label)
-        for box, core, (a, r, n, lo, m), label in rows
-    ]
-    return blobs, labels
+    boxes, cores, bodies = boxes[kept], np.zeros((len(kept), 4), np.float32), np.zeros_like(mask)
+    _find_bodies(labels, flags, kept, boxes, cores, bodies)
+    rows = zip(map(corners, boxes), map(corners, cores), counts[kept].tolist(), kept.tolist(), strict=True)
+    found = [Blob(box, core, a, n / r, lo / r, m, label) for box, core, (a, r, n, lo, m), label in rows]
+    return Blobs(found, labels, bodies)
 
 
 @kernel
@@ -146,24 +151,24 @@ def _measure(
 
 
 @kernel
-def _find_cores(
-    labels: np.ndarray, flags: np.ndarray, kept: np.ndarray, boxes: np.ndarray, cores: np.ndarray
+def _find_bodies(
+    labels: np.ndarray, flags: np.ndarray, kept: np.ndarray, boxes: np.ndarray, cores: np.ndarray, bodies: np.ndarray
 ) -> None:
-    """A column's height counts only what lies between edges, and so not a patch of light beside a thing."""
+    """Mark what lies between each column's first and last edge, and box the tall columns."""
     heights, feet = np.empty(labels.shape[1], np.int32), np.empty(labels.shape[1], np.int32)
     for i in range(len(kept)):
         first, stop, tallest = int(boxes[i, 0]) // 2, int(boxes[i, 2]) // 2, 0
         for column in range(first, stop):
-            heights[column] = feet[column] = inside = 0
+            heights[column] = feet[column] = head = 0
             for row in range(int(boxes[i, 1]) // 2, int(boxes[i, 3]) // 2):
+                y, x = 2 * row, 2 * column
+                bits = flags[y, x] | flags[y, x + 1] | flags[y + 1, x] | flags[y + 1, x + 1]
+                if labels[row, column] == kept[i] and bits & (NEW_EDGE | LOST_EDGE):
+                    head, feet[column] = head if head else row, row + 1
+            for row in range(head, feet[column]):
                 if labels[row, column] == kept[i]:
-                    y, x = 2 * row, 2 * column
-                    edge = (flags[y, x] | flags[y, x + 1] | flags[y + 1, x] | flags[y + 1, x + 1]) & (
-                        NEW_EDGE | LOST_EDGE
-                    )
-                    inside += inside > 0 or edge > 0
-                    if edge:
-                        heights[column], feet[column] = inside, row + 1
+                    bodies[row, column] = 1
+                    heights[column] += 1
             tallest = max(tallest, heights[column])
         left, right, bottom = stop, first, 0
         for column in range(first, stop):

@@ -13,7 +13,7 @@ from oddwatch.state import State
 
 _SIZES = (0.17, 0.8)  # of the author's height: what someone can carry, and is not litter
 _SMALLEST = 9  # pixels
-_OUTLINED = 0.45  # share of its rim that must be an edge, of the one kind
+_OUTLINED = 0.33  # share of its rim that must be an edge, of the one kind
 _RECENT = 10.0  # seconds for which a subject can be the author of a change where it was
 _PAUSING = 0.3  # own heights a second
 _NEW_SCENERY = 120.0  # seconds for which something that came unnoticed is not missed
@@ -100,7 +100,7 @@ class ChangeFinder:
             # Fetched again, or put back.
             self.changes = [change for change in self.changes if change not in same or change.kind == kind]
             return
-        clear = max(blob.new, blob.lost) > max(_OUTLINED, 2 * min(blob.new, blob.lost))
+        clear = max(blob.new, blob.lost) > max(_OUTLINED, 2.5 * min(blob.new, blob.lost))
         thick = min(box[2] - box[0], box[3] - box[1]) > 0.3 * extent(box) and extent(box) >= _SMALLEST
         if not (clear and thick and blob.area > 0.5 * area(blob.core)) or any(tracker.cut_off(box)):
             return

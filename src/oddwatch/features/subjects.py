@@ -55,18 +55,14 @@ class SubjectFinder:
         self.changes.update(tracker, background, clock, seconds)
 
         sure = [t.core for t in tracker.tracks if t.credence > 0.5 and t.fill > 0.25]
-        waiting = [
-            t.core
-            for t in tracker.tracks
-            if t.credence > 0.5 or (clock - t.born < _CANDIDATE and t.fill > 0.25)
-        ]
+        waiting = [t.box for t in tracker.tracks if t.credence > 0.5 or clock - t.born < _CANDIDATE]
         background.learn(sure, waiting, seconds)
 
     def may_be_crowd(self, track: Track) -> bool:
         """Whether a blob that is no subject yet is worth measuring the speed of."""
-        return track.flying < _FLYING and (
-            area(track.box) > _LEAST_AREA or (track.steady > 1 and track.flying < _FLYING / 2)
-        )
+        if track.flying > _FLYING or track.flicker > 1.5 * _RESTLESS:
+            return False
+        return area(track.box) > _LEAST_AREA or (track.steady > 1 and track.flying < _FLYING / 2)
 
     def is_settled(self, clock: float) -> bool:
         """Whether what the last jump left over has had time to become scenery."""
@@ -100,9 +96,11 @@ class SubjectFinder:
     def _review(self, track: Track, background: BackgroundModel, clock: float, seconds: float) -> None:
         """Decide whether a blob is a subject, and whether it has become scenery."""
         track.behaviour.update(track, clock, seconds)
+        if track.credence < 1:
+            track.flicker = background.flicker(track.box)
         opening = track.born - self._opened < _OPENING
         if track.credence < 1 and track.steady >= 2:
-            track.credence = max(track.credence, self._credence(track, background, opening, clock))
+            track.credence = max(track.credence, self._credence(track, opening, clock))
             if not track.id and track.credence > _LEAST_CREDENCE:
                 track.id = self.tracker.new_id()
         if track.sureness > 0.2 or not track.credence:
@@ -131,7 +129,7 @@ class SubjectFinder:
         elif track.id and track.credence <= 0.5 and clock - track.born > 2 * _CANDIDATE:
             self.tracker.tracks.remove(track)
 
-    def _credence(self, track: Track, background: BackgroundModel, opening: bool, clock: float) -> float:
+    def _credence(self, track: Track, opening: bool, clock: float) -> float:
         opening = opening and clock - track.born < 2 * _OPENING
         if track.flying > _FLYING:
             return 0.0
@@ -147,7 +145,7 @@ class SubjectFinder:
             return 0.0
         # Where leaves or water are always moving, or without point tracks to bear it out, it must go further.
         needed = min(max(0.7 * track.size, _TRAVEL[0]), _TRAVEL[1]) * (
-            1 + background.flicker(track.box) / _RESTLESS
+            1 + track.flicker / _RESTLESS
         )
         straight = min(travel / track.path / 0.7, 1)
         return min(travel * straight**2 / needed / (1 if track.points > 0.15 else 1.5), 1)

@@ -47,6 +47,10 @@ class Track:
     """Its speed and swerving in own sizes a second, smoothed."""
     fill: float = 1.0
     """The share of its box that differs from the background."""
+    mass: float = 0.0
+    """The pixels that do."""
+    flicker: float = 0.0
+    """As `BackgroundModel.flicker`, where it was while in doubt."""
     in_front: bool = True
     merged: float = -1e9
     """When it last shared a blob with another subject."""
@@ -219,6 +223,7 @@ class Tracker:
         track.width += rate * (core[2] - core[0] - track.width)
         track.height += rate * (core[3] - core[1] - track.height)
         covered = sum(part.area for part in parts)
+        track.mass = covered
         track.fill, track.in_front = covered / area(core), parts[0].new > parts[0].lost
         if sum(part.moved for part in parts) > 0.005 * covered + 1:
             track.stirred, track.stirring = clock, track.stirring + 1
