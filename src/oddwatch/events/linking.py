@@ -38,6 +38,8 @@ class _Trail:
 
     began: float
     seen: float
+    odd: float
+    """When its subject was last in view, and when last odd."""
     last: Detection
     id: int = 0
     parts: list[Part] = field(default_factory=list)
@@ -56,7 +58,7 @@ class _Trail:
 
     def distance(self, found: Detection, result: FrameResult) -> float:
         """From `found` to where the subject could be by now, in picture heights."""
-        height, lost = result.size[1], result.clock - self.seen
+        height, lost = result.size[1], result.clock - self.odd
         x, y, w, h = self.last.box
         dx, dy = (round(v * height * lost) for v in self.last.velocity)
         return gap(found.box, enclosing([self.last.box, (x + dx, y + dy, w, h)])) / height - _WANDER * lost
@@ -81,7 +83,8 @@ class _Trail:
                     self.best[found.cue] = replace(found, earlier=[])
             self.subjects += [s for s in (found.subject, found.author) if s and s not in self.subjects]
         self.zones += [zone for zone in area.zones_touched(top.box, result.size) if zone not in self.zones]
-        self.last, self.seen, self.lull = replace(top, earlier=[]), result.clock, []
+        self.last, self.lull = replace(top, earlier=[]), []
+        self.seen = self.odd = result.clock
 
     def rest(self, found: Detection, result: FrameResult) -> None:
         """Its subject is still in view, doing nothing odd."""
@@ -210,18 +213,31 @@ class EventLinker:
 
     def _trail_for(self, found: Detection, result: FrameResult, scale: Scale) -> int:
         """The trail of its subject or author, or else the nearest in reach, a strong one first; or a new one."""
+        present = {
+            other.subject for other in result.detections if other.score >= scale.release(self._threshold)
+        }
         for index, trail in enumerate(self._trails):
-            if found.subject in trail.subjects or found.author in trail.subjects:
+            if found.author in trail.subjects or (found.subject and found.subject == trail.last.subject):
+                return index
+        for index, trail in enumerate(self._trails):
+            # Two that met and go separate ways are two events again.
+            if found.subject in trail.subjects and trail.last.subject not in present:
                 return index
         near = [
             (trail.score < scale.level, distance, index)
             for index, trail in enumerate(self._trails)
-            if not trail.lull and (distance := trail.distance(found, result)) <= _REACH
+            if result.clock - trail.odd <= _PATIENCE and (distance := trail.distance(found, result)) <= _REACH
         ]
         if near:
             return min(near)[2]
         self._trails.append(
-            _Trail(result.clock, result.clock, found, subjects=[found.subject] * bool(found.subject))
+            _Trail(
+                result.clock,
+                result.clock,
+                result.clock,
+                found,
+                subjects=[found.subject] * bool(found.subject),
+            )
         )
         return len(self._trails) - 1
 

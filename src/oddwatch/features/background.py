@@ -1,7 +1,7 @@
 """The background model: the empty scene under the present light."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from oddwatch.compiled import kernel
 from oddwatch.features import blobs
 from oddwatch.features.blobs import DIFFERS, MOVED, Blob
-from oddwatch.features.geometry import Corners, window
+from oddwatch.features.geometry import Corners, area, overlap, window
 from oddwatch.features.sizes import CELL
 from oddwatch.state import State
 
@@ -43,7 +43,9 @@ class BackgroundModel:
         self._frames = 0
         self._covered = 0.0
 
-    def compare(self, grey: np.ndarray, seconds: float, follows: bool) -> list[Blob]:
+    def compare(
+        self, grey: np.ndarray, seconds: float, follows: bool, subjects: Sequence[Corners]
+    ) -> list[Blob]:
         """The things in front of the background. `follows` is false after a jump in the footage."""
         self._before, self.picture = self.picture, cv2.LUT(grey, _LOG)
         sample = (self.picture[4::CELL, 4::CELL] - self.scene[4::CELL, 4::CELL]).ravel()
@@ -58,7 +60,7 @@ class BackgroundModel:
             self._relight()
             self._before = self.picture
             self._classify()
-        self._mend_vacated(seconds)
+        self._mend_vacated(seconds, subjects)
         found, _, self._bodies = blobs.find_blobs(self.mask, self.mask, self._flags)
         return found
 
@@ -123,7 +125,7 @@ class BackgroundModel:
         self._flags = blobs.classify_pixels(self.picture, self.scene, self._before, self._noise)
         self.mask = blobs.foreground(self._flags)
 
-    def _mend_vacated(self, seconds: float) -> None:
+    def _mend_vacated(self, seconds: float, subjects: Sequence[Corners]) -> None:
         """Still regions are judged apart from what moves, so that whoever walks off does not drag one along."""
         self._stirred |= blobs.half_mask(self._flags, MOVED)
         self._stirred_for += seconds
@@ -132,7 +134,7 @@ class BackgroundModel:
         still = (self.mask > cv2.dilate(self._stirred, _SQUARE)).view(np.uint8)
         self._stirred[:], self._stirred_for = 0, 0.0
         found, labels, _ = blobs.find_blobs(still, self.mask, self._flags)
-        if vacated := [blob for blob in found if blob.lost > 1.5 * blob.new]:
+        if vacated := [blob for blob in found if _is_vacated(blob, subjects)]:
             cv2.copyTo(self.picture, _mask_of(vacated, labels), self.scene)
             self._classify()
 
@@ -157,7 +159,13 @@ class BackgroundModel:
         if cv2.countNonZero(kept) > 0.5 * kept.size:
             kept[:] = 0
         cv2.copyTo(self.picture, 1 - kept, self.scene)
-        self.lasting[:] = self.scene
+        self.lasting[:] = self.picture
+
+
+def _is_vacated(blob: Blob, subjects: Sequence[Corners]) -> bool:
+    """Someone who stands before a busy backdrop hides many edges, so that needs stronger evidence."""
+    standing = any(overlap(blob.box, box) > 0.5 * area(box) for box in subjects)
+    return blob.lost > (4 if standing else 1.5) * blob.new
 
 
 def _mask_of(chosen: list[Blob], labels: np.ndarray) -> np.ndarray:

@@ -113,7 +113,12 @@ class Behaviour:
         is_low = (
             top - before[0] > (0.8 if self.down else 1) * _DROP * tall and bottom > before[1] - 0.45 * tall
         )
-        if is_low and track.mass > 0.35 * before[2] and long > max(1.1 * (bottom - top), 0.5 * tall) and track.speed < _LYING * tall:
+        if (
+            is_low
+            and track.mass > 0.35 * before[2]
+            and long > max(1.1 * (bottom - top), 0.5 * tall)
+            and track.speed < _LYING * tall
+        ):
             self.fell_from, self.down, self.last_down = before, self.down + seconds, clock
         elif clock - self.last_down > _GETTING_UP:
             self.fell_from, self.down = None, 0.0

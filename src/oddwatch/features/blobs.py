@@ -152,7 +152,12 @@ def _measure(
 
 @kernel
 def _find_bodies(
-    labels: np.ndarray, flags: np.ndarray, kept: np.ndarray, boxes: np.ndarray, cores: np.ndarray, bodies: np.ndarray
+    labels: np.ndarray,
+    flags: np.ndarray,
+    kept: np.ndarray,
+    boxes: np.ndarray,
+    cores: np.ndarray,
+    bodies: np.ndarray,
 ) -> None:
     """Mark what lies between each column's first and last edge, and box the tall columns."""
     heights, feet = np.empty(labels.shape[1], np.int32), np.empty(labels.shape[1], np.int32)

@@ -73,5 +73,6 @@ def _find_owners(means: np.ndarray, tracks: np.ndarray, owners: np.ndarray) -> N
         for j in range(len(tracks)):
             left, top, right, bottom = tracks[j, 0], tracks[j, 1], tracks[j, 2], tracks[j, 3]
             apart = (means[i, 2] - tracks[j, 4]) ** 2 + (means[i, 3] - tracks[j, 5]) ** 2
-            if left - 4 < x < right + 4 and top - 4 < y < bottom + 4 and apart < best:
+            reach = 4 + 0.15 * (bottom - top)  # limbs are often missing from a box
+            if left - reach < x < right + reach and top - reach < y < bottom + reach and apart < best:
                 owners[i], best = j, apart

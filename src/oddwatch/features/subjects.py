@@ -16,6 +16,7 @@ _STANDING = 0.25  # picture heights; something this tall that stirs in the openi
 _TRAVEL = (12.0, 28.0)  # pixels: the least and most that a blob must travel to be a subject beyond doubt
 _LEAST_AREA = 80  # pixels; snowflakes are smaller
 _INCOHERENT = 4.0  # seconds for which a subject may lose its shape on one spot
+_SPARSE = 0.8  # seconds between frames at which two sightings must do
 _LEAST_CREDENCE = 0.45
 _RESTLESS = 0.04  # the flicker, in log brightness, at which it must travel twice as far
 _FLYING = 7.0  # own sizes a second; faster things are insects, snow or rain near the lens
@@ -48,7 +49,8 @@ class SubjectFinder:
             self.backgrounds[view] = BackgroundModel(grey)
         background, tracker = self.backgrounds[view], self.tracker
 
-        tracker.update(background.compare(grey, seconds, follows), flow, clock, seconds)
+        standing = [t.core for t in tracker.tracks if t.credence > 0.5 or self._could_be_standing(t)]
+        tracker.update(background.compare(grey, seconds, follows, standing), flow, clock, seconds)
         for track in list(tracker.tracks):
             if track.seen == clock:
                 self._review(track, background, clock, seconds)
@@ -99,7 +101,7 @@ class SubjectFinder:
         if track.credence < 1:
             track.flicker = background.flicker(track.box)
         opening = track.born - self._opened < _OPENING
-        if track.credence < 1 and track.steady >= 2:
+        if track.credence < 1 and track.steady >= (1 if seconds > _SPARSE else 2):
             track.credence = max(track.credence, self._credence(track, opening, clock))
             if not track.id and track.credence > _LEAST_CREDENCE:
                 track.id = self.tracker.new_id()
@@ -144,9 +146,7 @@ class SubjectFinder:
         if travel < 4:
             return 0.0
         # Where leaves or water are always moving, or without point tracks to bear it out, it must go further.
-        needed = min(max(0.7 * track.size, _TRAVEL[0]), _TRAVEL[1]) * (
-            1 + track.flicker / _RESTLESS
-        )
+        needed = min(max(0.7 * track.size, _TRAVEL[0]), _TRAVEL[1]) * (1 + track.flicker / _RESTLESS)
         straight = min(travel / track.path / 0.7, 1)
         return min(travel * straight**2 / needed / (1 if track.points > 0.15 else 1.5), 1)
 

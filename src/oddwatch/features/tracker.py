@@ -57,7 +57,7 @@ class Track:
     followed: float = 0.0
     """When it last had a blob to itself."""
     hidden: float = -1e9
-    """When it was last not found."""
+    """When it was last not found, or partly out of the picture."""
     together: float = 0.0
     members: int = 1
     """How many subjects have joined into it."""
@@ -220,6 +220,8 @@ class Tracker:
         track.core, track.followed = core, clock
         if area(core) < 1.3 * track.lone_area:
             track.members, track.lone_area = 1, 0.0
+        if any(self.cut_off(box)[::2]):  # one who leaves may hand the track to one who enters
+            track.hidden = clock
         track.width += rate * (core[2] - core[0] - track.width)
         track.height += rate * (core[3] - core[1] - track.height)
         covered = sum(part.area for part in parts)
@@ -286,6 +288,10 @@ class Tracker:
             core[3] - core[1],
             Behaviour(*[centre(core)] * 3, clock),
             core=core,
+        )
+        track.fill, track.in_front = (
+            sum(part.area for part in parts) / area(core),
+            parts[0].new > parts[0].lost,
         )
         for other, was in zip(self.tracks, expected, strict=True):
             if other.id and overlap(box, was) > 0.5 * area(box):

@@ -117,6 +117,9 @@ class Baseline:
         occupied[frames["clock"].searchsorted(tracks.points["clock"][tracks.points["kind"] == SUBJECT])] = (
             True
         )
+        subjects = tracks.points[tracks.points["kind"] == SUBJECT]
+        experience.points += len(subjects)
+        experience.clean_points += int(np.count_nonzero((subjects["credence"] > 0.8) & ~subjects["grouped"]))
         experience.seconds += float(steps.sum())
         experience.empty_seconds += float(steps[~occupied].sum())
         if not math.isnan(tracks.start):

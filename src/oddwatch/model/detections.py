@@ -200,7 +200,7 @@ class _Window:
         own = np.flatnonzero(
             (points["subject"][: row + 1] == self.subjects[row]) & points["piece"][: row + 1]
         )
-        piece = int(own[-1]) if len(own) and cues[leader].table == "points" else row
+        piece = int(own[-1]) if len(own) and self.subjects[row] > 0 else row
         key = (self.subjects[row], leader, piece)
         if key not in self._explained:
             why = cues[leader].explain(self.tracks, piece, self._context)

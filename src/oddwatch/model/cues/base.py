@@ -20,6 +20,9 @@ class Experience:
     visits: int = 0
     seconds: float = 0.0
     empty_seconds: float = 0.0
+    points: float = 20.0
+    clean_points: float = 20.0
+    """Of all subjects' points, those that were surely one subject. Both start with a pseudo-count."""
     first: float = float("inf")
     last: float = float("-inf")
     """The earliest and latest real time, as `wall_seconds`."""
@@ -28,6 +31,11 @@ class Experience:
     def span(self) -> float:
         """Seconds of real time from the first picture to the last; 0 if the time is not known."""
         return max(self.last - self.first, 0.0)
+
+    @property
+    def trackability(self) -> float:
+        """Up to 1: how far subjects' tracks can be believed. In a dense crowd they join, part and swap."""
+        return min(0.25 + self.clean_points / self.points, 1.0)
 
     def rarity(self, alike: float, among: float | None = None) -> str:
         """Such as "2 of 212 visits in 10 days". Both counts include the visit in question."""

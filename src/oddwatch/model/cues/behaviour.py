@@ -191,7 +191,8 @@ class BehaviourCue(Cue):
         p = self.parameters
         self._peaks = peaks[-p.calibration_visits :]
         ranked = np.vstack([-np.sort(-self._peaks, axis=0), np.zeros((2, peaks.shape[1]))])
-        rank = min(p.incidents + p.incident_share * len(self._peaks), len(self._peaks))
+        count = len(self._peaks)
+        rank = min(max(min(p.incidents, 0.12 * count) + p.incident_share * count, 1), count)
         usual = ranked[int(rank)] + rank % 1 * (ranked[int(rank) + 1] - ranked[int(rank)])
         self._weights = self._groups @ np.maximum(p.margin * usual, 1) ** -2
 
@@ -208,7 +209,9 @@ class BehaviourCue(Cue):
 
     def _oddness(self, codes: Codes, context: Context) -> np.ndarray:
         lone = min(context.experience.empty_seconds / self.parameters.lone_after, 1.6)
-        return np.where(codes.others > 0, np.sqrt(codes.costs @ self._weights), lone)
+        return np.where(
+            codes.others > 0, np.sqrt(codes.costs @ self._weights) * context.experience.trackability, lone
+        )
 
     def _leading_cue(self, codes: Codes, here: Codes, turning: bool) -> str:
         """A place where few go explains all else, since nothing there is usual."""

@@ -70,7 +70,7 @@ class CrowdCue(Cue):
         order = np.lexsort((-hastes, frame))
         ahead_of_it = np.cumsum(heads[order]) - heads[order]
         ahead_of_it -= ahead_of_it[frame.searchsorted(frame)]
-        counted = np.clip(ahead_of_it + heads[order] - p.spared, 0, heads[order])
+        counted = np.clip(ahead_of_it + heads[order] - p.spared, 0, heads[order]) * (ahead_of_it > 0)
         sums = np.bincount(frame, hastes[order] * counted, len(clock))
         strength = sums / (np.bincount(frame, heads, len(clock)) + p.pseudo_count) / p.bar
         if not strength.any():

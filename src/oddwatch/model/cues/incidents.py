@@ -40,6 +40,7 @@ class IncidentCue(Cue):
     def score(self, tracks: Tracks, context: Context) -> np.ndarray:
         p, points = self.parameters, tracks.points
         scores = np.minimum(self._seconds(points) / p.patience, p.most).astype(np.float32)
+        scores *= min(context.experience.trackability / 0.8, 1) ** 3
         for subject in np.unique(points["subject"][scores > 0]).tolist():
             rows = np.flatnonzero((points["subject"] == subject) & (scores > 0))
             alike = self._alike(points[rows[:1]], context)

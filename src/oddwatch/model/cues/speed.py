@@ -35,8 +35,8 @@ class Parameters:
     """...or this many of the subject's heights, so that a swinging arm is pooled with its body."""
     pseudo_mass: float = 3.0
     """Usual points added to each frame's mean, so that a few stray ones raise nothing."""
-    longest_step: float = 0.6
-    """Seconds between frames at which points leap from one walker to another. From half of it, they count less."""
+    longest_step: float = 0.5
+    """Seconds between frames at which points leap from one walker to another."""
     busy: float = 30.0
     """Points in one frame at which each is learned at half weight."""
     window: float = 2.0
@@ -58,7 +58,7 @@ class SpeedCue(Cue):
     def trackable(self, tracks: Tracks) -> np.ndarray:
         """For each cluster, from 0 to 1: whether its frame came soon enough for points to be followed."""
         steps = tracks.frames["step"][tracks.frames["clock"].searchsorted(tracks.clusters["clock"])]
-        return np.clip(2 - 2 * steps / self.parameters.longest_step, 0, 1)
+        return np.clip(3 - 3 * steps / self.parameters.longest_step, 0, 1)
 
     def departures(self, clusters: np.ndarray, context: Context) -> tuple[np.ndarray, np.ndarray]:
         p, sure = self.parameters, confidence(context.experience.visits, self.parameters.visits_needed)

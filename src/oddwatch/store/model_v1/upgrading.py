@@ -55,6 +55,7 @@ def _lesson(old: Tree) -> State:
 def _trail(old: Tree) -> State:
     peak = old["peak"]
     return {key: old[key] for key in ("began", "seen", "last", "id", "parts", "zones")} | {
+        "odd": old["seen"],
         "peak": (old["peak_part"], old["peak_sighting"]),
         "score": peak["score"],
         "best": {cue: peak | {"cue": cue} for cue in old["cues"]},
