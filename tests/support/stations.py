@@ -16,7 +16,11 @@ _subjects = iter(range(1000, 10**6))
 def make_station(out, **tables):
     out.mkdir(exist_ok=True)
     cameras = {name: {"url": "never-opened.mp4"} for name in ("yard", "gate")}
-    return WatchService(WatchConfig.model_validate({"cameras": cameras} | tables), out, lambda crop: [])
+    station = WatchService(WatchConfig.model_validate({"cameras": cameras} | tables), out, lambda crop: [])
+    next(
+        iter(station.cameras.values())
+    ).announcer.shared.lines.close()  # its thread would outlive the capture
+    return station
 
 
 def an_event(camera="yard", zones=(), box=(10, 20, 30, 40), **changes):
