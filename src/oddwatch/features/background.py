@@ -164,7 +164,7 @@ class BackgroundModel:
 
 def _is_vacated(blob: Blob, subjects: Sequence[Corners]) -> bool:
     """Someone who stands before a busy backdrop hides many edges, so that needs stronger evidence."""
-    standing = any(overlap(blob.box, box) > 0.5 * area(box) for box in subjects)
+    standing = any(overlap(blob.box, box) > 0.5 * min(area(box), area(blob.box)) for box in subjects)
     return blob.lost > (4 if standing else 1.5) * blob.new
 
 

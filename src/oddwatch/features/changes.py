@@ -12,7 +12,7 @@ from oddwatch.features.tracker import Track, Tracker
 from oddwatch.state import State
 
 _SIZES = (0.17, 0.8)  # of the author's height: what someone can carry, and is not litter
-_SMALLEST = 9  # pixels
+_SMALLEST = 12  # pixels
 _OUTLINED = 0.33  # share of its rim that must be an edge, of the one kind
 _RECENT = 10.0  # seconds for which a subject can be the author of a change where it was
 _PAUSING = 0.3  # own heights a second
@@ -50,12 +50,13 @@ class ChangeFinder:
     def __init__(self) -> None:
         self.changes: list[Change] = []
         self._visitors: dict[int, _Visitor] = {}
-        self._looked = 0.0
+        self._looked, self._step = 0.0, 1.0
         self._recent: list[tuple[float, Corners]] = []  # changes of any kind
 
     def update(self, tracker: Tracker, background: BackgroundModel, clock: float, seconds: float) -> None:
         subjects = [track for track in tracker.tracks if track.credence > 0.7]
         self._remember(subjects, clock)
+        self._step = seconds
         self.changes = [change for change in self.changes if clock - change.found < _SHOWN[change.kind]]
         for change in self.changes:
             change.alone += seconds * (not any(_attends(track, change) for track in subjects))
@@ -65,7 +66,11 @@ class ChangeFinder:
                 if background.flicker(blob.box) < _RESTLESS:
                     self._consider(blob, tracker, clock)
                 self._recent.append((clock, blob.box))
-            self._recent = [(then, box) for then, box in self._recent[-200:] if clock - then < _NEW_SCENERY]
+            self._recent = [(then, box) for then, box in self._recent[-400:] if clock - then < _NEW_SCENERY]
+
+    def distrust(self, boxes: list[Corners], clock: float) -> None:
+        """Something was on the move in these places as the footage began, so they held no scenery."""
+        self._recent += [(clock, box) for box in boxes]
 
     def state(self) -> State:
         return {
@@ -104,11 +109,14 @@ class ChangeFinder:
         thick = min(box[2] - box[0], box[3] - box[1]) > 0.3 * extent(box) and extent(box) >= _SMALLEST
         if not (clear and thick and blob.area > 0.5 * area(blob.core)) or any(tracker.cut_off(box)):
             return
-        if any(overlap(box, was) > 0.3 * area(box) for _, was in self._recent):
+        if any(overlap(box, was) > 0.3 * area(box) and (kind == "taken" or area(was) < 3 * area(box)) for _, was in self._recent):
             return  # it comes and goes
         # What set out from the spot was itself a subject.
         if kind == "taken" and any(overlap(v.origin, box) > 0.3 * area(box) for v in self._visitors.values()):
             return
+        passers = sum(any(overlap(was, box) for _, was, _ in v.boxes) for v in self._visitors.values())
+        if kind == "taken" and passers > 2:
+            return  # in a crowd, what goes is far more often someone who had been standing there
         for subject, visitor in self._visitors.items():
             there = [
                 (then, slow)
@@ -116,7 +124,8 @@ class ChangeFinder:
                 if overlap(grown(was, 4), box) > 0.3 * area(box)
             ]
             tall = sorted(was[3] - was[1] for _, was, _ in visitor.boxes)[len(visitor.boxes) // 2]
-            if any(slow for _, slow in there) and _SIZES[0] < extent(blob.core) / tall < _SIZES[1]:
+            paused = sum(slow for _, slow in there) >= min(2, 1 / self._step) 
+            if paused and _SIZES[0] < extent(blob.core) / tall < _SIZES[1]:
                 self.changes.append(Change(kind, box, subject, tracker.new_id(), there[-1][0], clock))
                 return
 

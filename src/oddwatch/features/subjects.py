@@ -54,6 +54,8 @@ class SubjectFinder:
         for track in list(tracker.tracks):
             if track.seen == clock:
                 self._review(track, background, clock, seconds)
+        if not self.is_settled(clock):
+            self.changes.distrust([track.box for track in tracker.tracks], clock)
         self.changes.update(tracker, background, clock, seconds)
 
         sure = [t.core for t in tracker.tracks if t.credence > 0.5 and t.fill > 0.25]
@@ -113,7 +115,7 @@ class SubjectFinder:
             track.credence, track.net = 0.0, (0.0, 0.0)
         if track.behaviour.down:
             patience = _LONGEST_VISIT
-        elif track.credence > 0.5 and not self._was_put_down(track):
+        elif track.credence > 0.5 and track.mass > 0.3 * track.most_mass and not self._was_put_down(track):
             patience = _SETTLE_SUBJECT
         elif opening and self._could_be_standing(track):
             patience = _SETTLE_CANDIDATE

@@ -49,6 +49,8 @@ class Track:
     """The share of its box that differs from the background."""
     mass: float = 0.0
     """The pixels that do."""
+    most_mass: float = 0.0
+    """The most that they have lately been."""
     flicker: float = 0.0
     """As `BackgroundModel.flicker`, where it was while in doubt."""
     in_front: bool = True
@@ -127,10 +129,10 @@ class Tracker:
         shared = {i: blobs[b] for b, indices in owners.items() if len(indices) > 1 for i in indices}
         for index in [i for i, parts in alone.items() if _is_overlapped(tracks[i], parts[0], clock)]:
             shared[index] = alone.pop(index)[0]
-        _gather_fragments(free, alone, expected)
+        _gather_fragments(free, alone, expected, tracks)
         candidates = self._match([i for i, t in enumerate(tracks) if not t.id], expected, free, seconds)
         young = {indices[0]: [blobs[b]] for b, indices in candidates.items()}
-        _gather_fragments(free, young, expected)
+        _gather_fragments(free, young, expected, tracks)
         alone |= young
         for index, parts in alone.items():
             self._follow(tracks[index], parts, clock)
@@ -204,7 +206,7 @@ class Tracker:
     def _follow(self, track: Track, parts: list[Blob], clock: float) -> None:
         box = union(part.box for part in parts)
         track.steady = track.steady + 1 if 0.55 < area(box) / area(track.box) < 1.8 else 0
-        rate = 1 - math.exp((track.seen - clock) / _SMOOTHING)
+        rate, before = 1 - math.exp((track.seen - clock) / _SMOOTHING), track.width * track.height
         core = union(part.core for part in parts if part.area > 0.1 * parts[0].area)
         if track.path and track.merged < track.seen:
             seconds = clock - track.seen
@@ -217,18 +219,22 @@ class Tracker:
             track.coherence += min(seconds / 2, 0.25) * (
                 shared / (area(was) + area(now) - shared) - track.coherence
             )
-        track.core, track.followed = core, clock
-        if area(core) < 1.3 * track.lone_area:
+        track.core = core
+        swelled = area(core) > 2.2 * max(before, area(track.previous)) and core[3] - core[1] > 0.9 * track.height
+        if swelled and track.credence == 1 and track.members == 1 and track.hidden < clock - 1:
+            track.members, track.lone_area = 2, before  # it has taken in someone who had no track
+        elif area(core) < 1.3 * track.lone_area:
             track.members, track.lone_area = 1, 0.0
         if any(self.cut_off(box)[::2]):  # one who leaves may hand the track to one who enters
             track.hidden = clock
         track.width += rate * (core[2] - core[0] - track.width)
         track.height += rate * (core[3] - core[1] - track.height)
         covered = sum(part.area for part in parts)
-        track.mass = covered
+        track.mass, track.most_mass = covered, max(covered, track.most_mass * 0.9 ** (clock - track.followed))
         track.fill, track.in_front = covered / area(core), parts[0].new > parts[0].lost
         if sum(part.moved for part in parts) > 0.005 * covered + 1:
             track.stirred, track.stirring = clock, track.stirring + 1
+        track.followed = clock
         track.previous, track.box, track.seen, track.together = track.box, box, clock, 0.0
 
     def _measure_velocities(self, indices: list[int], flow: Flow, clock: float, seconds: float) -> None:
@@ -352,7 +358,7 @@ def _belong_together(a: Corners, b: Corners, size: float) -> bool:
     return across < 0.08 * size + 1 and down < (0.25 if across < 0 else 0.08) * size + 1
 
 
-def _gather_fragments(free: dict[int, Blob], alone: dict[int, list[Blob]], expected: list[Corners]) -> None:
+def _gather_fragments(free: dict[int, Blob], alone: dict[int, list[Blob]], expected: list[Corners], tracks: list[Track]) -> None:
     """Give each track the further blobs that lie where it was expected, or that move just above or below it."""
     for index, parts in alone.items():
         size, whole = extent(expected[index]), parts[0].box
@@ -365,9 +371,9 @@ def _gather_fragments(free: dict[int, Blob], alone: dict[int, list[Blob]], expec
             )
             across, down = gaps(whole, blob.box)
             in_line = across < -0.5 * min(blob.box[2] - blob.box[0], whole[2] - whole[0])
-            if (within or (moves and moving and in_line and down < 0.1 * size)) and _belong_together(
-                whole, blob.box, size
-            ):
+            joins = (within or (moves and moving and in_line and down < 0.1 * size)) and _belong_together(whole, blob.box, size)
+            # Someone lying down breaks up where their clothes match the ground.
+            if joins or (within and tracks[index].behaviour.down):
                 parts.append(free.pop(b))
                 whole = union([whole, blob.box])
 

@@ -83,6 +83,7 @@ class Baseline:
             return
         for subject in reversed(dict.fromkeys(subjects[over][::-1].tolist())):
             rows = np.flatnonzero(subjects == subject)
+            self.experience.tracks += 1
             if len(rows) >= 2 and self._open["credence"][rows].max() > 0.7:
                 self._learn_visit(subject, rows, context)
         self._open, self._extra = (

@@ -134,7 +134,7 @@ class Reporter:
                 found.append(view.detection(row, score, self.labels.get(subject)))
                 if subject > 0:
                     self._odd[subject] = result.clock
-            elif result.clock - self._odd.get(subject, -math.inf) < _REMEMBERED:
+            elif result.clock - self._odd.get(subject, -math.inf) < view.patience[row]:
                 found.append(
                     Detection(score, view.box(row), "place", view.velocity(row), Evidence(), subject)
                 )
@@ -163,6 +163,9 @@ class _Window:
         if len(points):
             self._by_cue[:] = [cue.pool(self.tracks, scored.scores[cue.name], ahead) for cue in baseline.cues]
             self.crowd = baseline.crowd.pool(self.tracks, scored.scores[baseline.crowd.name], ahead)
+        single = ~points["grouped"] & (points["credence"] > 0.7)
+        self.patience = np.where(single, _REMEMBERED * baseline.experience.trackability**4, 2.0)
+        """For how long after it was odd each is surely the same subject."""
         self.oddness = np.sqrt((self._by_cue**2).sum(axis=0))
         self._explained: dict[tuple[int, int, float], tuple[Explanation, list[TrackPoint]]] = {}
 

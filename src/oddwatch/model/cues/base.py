@@ -18,6 +18,8 @@ class Experience:
     """How much of one view has been seen."""
 
     visits: int = 0
+    tracks: int = 0
+    """Visits, and the tracks that were too unsure to count as such."""
     seconds: float = 0.0
     empty_seconds: float = 0.0
     points: float = 20.0

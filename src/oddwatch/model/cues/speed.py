@@ -61,7 +61,7 @@ class SpeedCue(Cue):
         return np.clip(3 - 3 * steps / self.parameters.longest_step, 0, 1)
 
     def departures(self, clusters: np.ndarray, context: Context) -> tuple[np.ndarray, np.ndarray]:
-        p, sure = self.parameters, confidence(context.experience.visits, self.parameters.visits_needed)
+        p, sure = self.parameters, confidence(max(context.experience.tracks, context.experience.visits), self.parameters.visits_needed)
         pace, bulk = self.statistics.departures(clusters, p.least_deviation, p.doubt)
         return np.minimum(pace, p.most_deviations) * sure, np.minimum(bulk, p.most_deviations) * sure
 
