@@ -109,7 +109,10 @@ class ChangeFinder:
         thick = min(box[2] - box[0], box[3] - box[1]) > 0.3 * extent(box) and extent(box) >= _SMALLEST
         if not (clear and thick and blob.area > 0.5 * area(blob.core)) or any(tracker.cut_off(box)):
             return
-        if any(overlap(box, was) > 0.3 * area(box) and (kind == "taken" or area(was) < 3 * area(box)) for _, was in self._recent):
+        if any(
+            overlap(box, was) > 0.3 * area(box) and (kind == "taken" or area(was) < 3 * area(box))
+            for _, was in self._recent
+        ):
             return  # it comes and goes
         # What set out from the spot was itself a subject.
         if kind == "taken" and any(overlap(v.origin, box) > 0.3 * area(box) for v in self._visitors.values()):
@@ -124,7 +127,7 @@ class ChangeFinder:
                 if overlap(grown(was, 4), box) > 0.3 * area(box)
             ]
             tall = sorted(was[3] - was[1] for _, was, _ in visitor.boxes)[len(visitor.boxes) // 2]
-            paused = sum(slow for _, slow in there) >= min(2, 1 / self._step) 
+            paused = sum(slow for _, slow in there) >= min(2, 1 / self._step)
             if paused and _SIZES[0] < extent(blob.core) / tall < _SIZES[1]:
                 self.changes.append(Change(kind, box, subject, tracker.new_id(), there[-1][0], clock))
                 return

@@ -144,6 +144,11 @@ class Tracker:
         for index, track in enumerate(tracks):
             if track.seen < clock:
                 track.hidden = clock
+                for other in tracks if track.steady and not track.id else ():
+                    if other.id and overlap(other.box, expected[index]) > 0.3 * area(other.box):
+                        other.hidden = (
+                            clock  # a newcomer has vanished into it, and may come out with its track
+                        )
                 track.box, track.core = (
                     expected[index],
                     shifted(track.core, track.vx * seconds, track.vy * seconds),
@@ -220,7 +225,9 @@ class Tracker:
                 shared / (area(was) + area(now) - shared) - track.coherence
             )
         track.core = core
-        swelled = area(core) > 2.2 * max(before, area(track.previous)) and core[3] - core[1] > 0.9 * track.height
+        swelled = (
+            area(core) > 2.2 * max(before, area(track.previous)) and core[3] - core[1] > 0.9 * track.height
+        )
         if swelled and track.credence == 1 and track.members == 1 and track.hidden < clock - 1:
             track.members, track.lone_area = 2, before  # it has taken in someone who had no track
         elif area(core) < 1.3 * track.lone_area:
@@ -358,7 +365,9 @@ def _belong_together(a: Corners, b: Corners, size: float) -> bool:
     return across < 0.08 * size + 1 and down < (0.25 if across < 0 else 0.08) * size + 1
 
 
-def _gather_fragments(free: dict[int, Blob], alone: dict[int, list[Blob]], expected: list[Corners], tracks: list[Track]) -> None:
+def _gather_fragments(
+    free: dict[int, Blob], alone: dict[int, list[Blob]], expected: list[Corners], tracks: list[Track]
+) -> None:
     """Give each track the further blobs that lie where it was expected, or that move just above or below it."""
     for index, parts in alone.items():
         size, whole = extent(expected[index]), parts[0].box
@@ -371,7 +380,9 @@ def _gather_fragments(free: dict[int, Blob], alone: dict[int, list[Blob]], expec
             )
             across, down = gaps(whole, blob.box)
             in_line = across < -0.5 * min(blob.box[2] - blob.box[0], whole[2] - whole[0])
-            joins = (within or (moves and moving and in_line and down < 0.1 * size)) and _belong_together(whole, blob.box, size)
+            joins = (within or (moves and moving and in_line and down < 0.1 * size)) and _belong_together(
+                whole, blob.box, size
+            )
             # Someone lying down breaks up where their clothes match the ground.
             if joins or (within and tracks[index].behaviour.down):
                 parts.append(free.pop(b))

@@ -17,7 +17,7 @@ _REACH = (2.0, 1.2)  # rows and columns over which places pool
 _BAND_PRIOR = 3.0  # weight of a place's band of the picture, in seconds of a point's movement
 _AXIS_PRIOR = 300.0  # the same for all headings, against one axis
 _MEMORY = 3e6  # seconds of points' movement, beyond which the oldest fades
-_QUANTILES, _QUANTILE_SPAN = (0.25, 0.5, 0.75), 1.35
+_QUANTILES, _QUANTILE_SPAN = (0.2, 0.45, 0.7), 1.35
 _STALE = 1.08  # growth of the histograms at which the quartiles are worked out again
 
 

@@ -42,7 +42,6 @@ class Parameters:
     margin: float = 1.4
     """Times that residual, which is just unusual. It keeps varied or badly tracked scenes quiet."""
     calibration_visits: int = 300
-    power: float = 1.0
     memory: float = 21 * DAY
     """Seconds in which a visit's chance of being remembered falls to a third, once there are too many."""
     most_visits: int = 512
@@ -66,6 +65,7 @@ class BehaviourCue(Cue):
         self.parameters = p = Parameters()
         self._cues = np.array([*VALUES.values(), *(n for n, width in features.items() for _ in range(width))])
         self._features, self._reasons = dict(features), dict(reasons)
+        self._needs_identity = np.isin(self._cues, ("lingering", "turning"))
         self._is_place = (self._cues == "place").astype(np.float32)
         self.dictionary = Dictionary(len(self._cues), p.most_atoms, p.most_visits)
         self._groups = np.float32(self._cues[:, None] == np.array(list(dict.fromkeys(self._cues))))
@@ -92,7 +92,7 @@ class BehaviourCue(Cue):
         points = tracks.points
         means = window_means(points, scores, self.window, min(self.window, ahead))
         # A slight novelty is nearly always chance, whereas a slight excess of speed is real.
-        means *= np.minimum(means, 1) ** self.parameters.power
+        means *= np.minimum(means, 1)
         if ahead <= self.window:
             return means
         return reach_back(points, means, (points["stay"] > 5) * (points["stay"] - 1), ahead - self.window)
@@ -208,10 +208,10 @@ class BehaviourCue(Cue):
         return self.dictionary.code(pieces.weighted(np.float32(sure)), needed, weights, context.own_copy)
 
     def _oddness(self, codes: Codes, context: Context) -> np.ndarray:
+        # A stay or a turn rests on following one subject for a while, and so suffers most in a crowd.
+        belief = context.experience.trackability ** np.where(self._needs_identity, 7, 1.5)
         lone = min(context.experience.empty_seconds / self.parameters.lone_after, 1.6)
-        return np.where(
-            codes.others > 0, np.sqrt(codes.costs @ self._weights) * context.experience.trackability, lone
-        )
+        return np.where(codes.others > 0, np.sqrt(codes.costs @ (self._weights * belief)), lone)
 
     def _leading_cue(self, codes: Codes, here: Codes, turning: bool) -> str:
         """A place where few go explains all else, since nothing there is usual."""

@@ -15,11 +15,11 @@ from oddwatch.state import State
 
 @dataclass(frozen=True)
 class Parameters:
-    bar: float = 0.07
+    bar: float = 0.1
     """The mean haste, in standard deviations beyond `calm`, that is an event."""
-    calm: float = 1.5
+    calm: float = 1.0
     """Standard deviations of speed up to which no one is in haste."""
-    pseudo_count: float = 6.0
+    pseudo_count: float = 5.0
     """Calm subjects added to those in view, so that a few are not a crowd."""
     spared: float = 2.0
     """The hastiest, who are left out: a runner or two are no crowd."""

@@ -24,6 +24,8 @@ class Parameters:
     """The oddness that it reaches in time, which ranks it among other events."""
     usual_after: float
     """Like incidents at which it counts by half."""
+    trackability: float
+    """Below this, in crowds, it soon counts for nothing."""
 
 
 _MOST_REMEMBERED = 256
@@ -39,8 +41,8 @@ class IncidentCue(Cue):
 
     def score(self, tracks: Tracks, context: Context) -> np.ndarray:
         p, points = self.parameters, tracks.points
-        scores = np.minimum(self._seconds(points) / p.patience, p.most).astype(np.float32)
-        scores *= min(context.experience.trackability / 0.8, 1) ** 3
+        scores = np.minimum(self._seconds(points) / self._patience(points), p.most).astype(np.float32)
+        scores *= min(context.experience.trackability / p.trackability, 1) ** 4
         for subject in np.unique(points["subject"][scores > 0]).tolist():
             rows = np.flatnonzero((points["subject"] == subject) & (scores > 0))
             alike = self._alike(points[rows[:1]], context)
@@ -82,6 +84,9 @@ class IncidentCue(Cue):
         """For how long the incident has lasted at each point; 0 where there is none."""
         raise NotImplementedError
 
+    def _patience(self, points: np.ndarray) -> np.ndarray:
+        return np.full(len(points), self.parameters.patience)
+
     def _belief(self, label: Label | None) -> float:
         """From 0 to 1: whether something with this label can be such an incident."""
         return 1.0
@@ -96,10 +101,16 @@ class IncidentCue(Cue):
 
 class FallenCue(IncidentCue):
     name, measured = "fallen", "time on the ground"
-    parameters = Parameters(patience=1.0, most=6.0, usual_after=5.0)
+    parameters = Parameters(patience=1.0, most=6.0, usual_after=6.0, trackability=0.7)
 
     def _seconds(self, points: np.ndarray) -> np.ndarray:
         return points["down"] * (points["credence"] > 0.7)
+
+    def _patience(self, points: np.ndarray) -> np.ndarray:
+        """The posture of a small figure is less sure, so it must last longer."""
+        return self.parameters.patience * np.clip(
+            0.5 / (points["box"][:, 2] - points["box"][:, 0] + 1e-3), 1, 4
+        )
 
     def _belief(self, label: Label | None) -> float:
         if label is None:
@@ -116,7 +127,7 @@ class FallenCue(IncidentCue):
 
 class LeftCue(IncidentCue):
     name, measured = "left", "time with no one by it"
-    parameters = Parameters(patience=3.0, most=4.0, usual_after=2.0)
+    parameters = Parameters(patience=3.0, most=4.0, usual_after=2.0, trackability=0.8)
 
     def _seconds(self, points: np.ndarray) -> np.ndarray:
         return points["stay"] * (points["kind"] == LEFT)
@@ -132,7 +143,7 @@ class LeftCue(IncidentCue):
 
 class TakenCue(IncidentCue):
     name = "taken"
-    parameters = Parameters(patience=1.0, most=2.5, usual_after=2.0)
+    parameters = Parameters(patience=1.0, most=2.5, usual_after=2.0, trackability=1.0)
 
     def _seconds(self, points: np.ndarray) -> np.ndarray:
         return points["age"] * (points["kind"] == TAKEN)

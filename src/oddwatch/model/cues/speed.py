@@ -17,7 +17,7 @@ from oddwatch.state import State
 
 @dataclass(frozen=True)
 class Parameters:
-    bar: float = 1.5
+    bar: float = 1.6
     """The pooled excess, in standard deviations, that is an event."""
     bulk_weight: float = 0.3
     """Something both a little fast and a little large is a vehicle among walkers."""
@@ -33,11 +33,11 @@ class Parameters:
     """Picture heights within which clusters are pooled..."""
     subject_reach: float = 0.6
     """...or this many of the subject's heights, so that a swinging arm is pooled with its body."""
-    pseudo_mass: float = 3.0
+    pseudo_mass: float = 2.0
     """Usual points added to each frame's mean, so that a few stray ones raise nothing."""
     longest_step: float = 0.5
     """Seconds between frames at which points leap from one walker to another."""
-    busy: float = 30.0
+    busy: float = 15.0
     """Points in one frame at which each is learned at half weight."""
     window: float = 2.0
     """Seconds either side."""
@@ -61,7 +61,12 @@ class SpeedCue(Cue):
         return np.clip(3 - 3 * steps / self.parameters.longest_step, 0, 1)
 
     def departures(self, clusters: np.ndarray, context: Context) -> tuple[np.ndarray, np.ndarray]:
-        p, sure = self.parameters, confidence(max(context.experience.tracks, context.experience.visits), self.parameters.visits_needed)
+        p, sure = (
+            self.parameters,
+            confidence(
+                max(context.experience.tracks, context.experience.visits), self.parameters.visits_needed
+            ),
+        )
         pace, bulk = self.statistics.departures(clusters, p.least_deviation, p.doubt)
         return np.minimum(pace, p.most_deviations) * sure, np.minimum(bulk, p.most_deviations) * sure
 
