@@ -11,6 +11,7 @@ import zlib
 from datetime import datetime
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from support.filming import Form
@@ -239,6 +240,18 @@ def test_each_still_has_a_row_of_its_own():
     rows = list(csv.DictReader(Path("run/files.csv").read_text("utf-8-sig").splitlines()))
     assert [row["file"] for row in rows] == [f"stills/frame{n}.png" for n in range(1, 37)]
     assert [rows[n]["empty"] for n in (2, 18, 35)] == ["yes", "no", "yes"]
+
+
+def test_a_burst_of_stills_is_empty_or_not_as_a_whole():
+    scene = Stage([crossing(0, 12)], (256, 144))
+    Path("card").mkdir()
+    for minute, times in enumerate([(20, 21, 22), (3, 4, 5), (20, 21, 22), (20,)]):
+        for second, time in enumerate(times):
+            cv2.imwrite(f"card/20240501_08{minute:02}{second:02}.jpg", scene.draw(time))
+    oddwatch.scan("card", "run", report=False)
+    rows = list(csv.DictReader(Path("run/files.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["empty"] for row in rows] == ["yes"] * 3 + ["no"] * 3 + ["yes"] * 3 + ["unknown"]
+    assert rows[4]["time"] == "2024-05-01 08:01:01"
 
 
 def test_subjects_are_named_once_by_a_detector_of_the_users():

@@ -14,7 +14,7 @@ from oddwatch.runs.footage import as_text
 from oddwatch.runs.run import Run
 from oddwatch.store.camera import CameraStore
 from oddwatch.store.records import RunSource
-from oddwatch.video.stills import files_of, is_stills
+from oddwatch.video.stills import is_stills, sequence_at
 
 _COLUMNS = ("file", "time", "empty", "subjects", "labels", "top_score", "events", "problem")
 
@@ -64,10 +64,13 @@ def inert(text: str) -> str:
 def _rows(source: RunSource, seen: _Seen, tracked: bool) -> Iterator[tuple[object, ...]]:
     scores = np.concatenate(seen.scores) if seen.scores else None
     files = _files(source)
-    by_file = zip(files, _by_file(seen.subjects, len(files)), _by_file(seen.events, len(files)), strict=True)
-    for (name, first, last, time), labels, ids in by_file:
+    # A subject is confirmed only from its second image, so a burst is judged as a whole.
+    apart = Path(source.path).is_dir()
+    found = (_by_file(spans, len(files), apart) for spans in (seen.subjects, seen.events))
+    watched = tracked and not seen.problem and source.frames > 1
+    for (name, first, last, time), labels, ids in zip(files, *found, strict=True):
         events = [str(number) for number in sorted(set(ids))]
-        empty = "no" if labels or events else "yes" if tracked and not seen.problem else "unknown"
+        empty = "no" if labels or events else "yes" if watched else "unknown"
         top = ""
         if scores is not None:
             lowest, highest = np.searchsorted(scores["frame"], [first + 1, last + 1])
@@ -77,11 +80,11 @@ def _rows(source: RunSource, seen: _Seen, tracked: bool) -> Iterator[tuple[objec
         yield name, when, empty, len(labels), inert(named), top, " ".join(events), inert(seen.problem)
 
 
-def _by_file(spans: list[tuple[int, int, Any]], files: int) -> list[list[Any]]:
-    """What is in each file of a source, which is either one video or an image for each frame."""
+def _by_file(spans: list[tuple[int, int, Any]], files: int, apart: bool) -> list[list[Any]]:
+    """What is in each of a source's files: only what its own frame shows, if they are taken `apart`."""
     found: list[list[Any]] = [[] for _ in range(files)]
     for first, last, what in spans:
-        for held in found[first : last + 1] if files > 1 else found:
+        for held in found[first : last + 1] if apart and files > 1 else found:
             held.append(what)
     return found
 
@@ -89,11 +92,11 @@ def _by_file(spans: list[tuple[int, int, Any]], files: int) -> list[list[Any]]:
 def _files(source: RunSource) -> list[tuple[str, int, int, float]]:
     """The name of each of a source's files, its first and last frame, and its time in the source."""
     try:
-        images = files_of(Path(source.path)) if is_stills(Path(source.path)) else []
+        stills = sequence_at(Path(source.path))
     except OSError:
-        images = []
-    if len(images) < 2 or len(images) != source.frames:
+        stills = None
+    if stills is None or len(stills.files) < 2 or len(stills.files) != source.frames:
         return [(source.source, 0, max(source.frames - 1, 0), 0.0)]
     folder = Path(source.source) if Path(source.path).is_dir() else Path(source.source).parent
-    step = source.duration / source.frames
-    return [(inert(as_text(folder / image.name)), n, n, n * step) for n, image in enumerate(images)]
+    times = stills.times or [n * source.duration / source.frames for n in range(source.frames)]
+    return [(inert(as_text(folder / image.name)), n, n, times[n]) for n, image in enumerate(stills.files)]
