@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from oddwatch.features.tracks import Tracks
 from oddwatch.runs.footage import as_text
 from oddwatch.runs.run import Run
 from oddwatch.store.camera import CameraStore
@@ -47,6 +48,11 @@ def files_table(run: Run, store: CameraStore) -> bytes:
         if warning.kind == "unread" and warning.source:
             seen[warning.source].problem = seen[warning.source].problem or warning.message
     tracked = {row[0] for row in store.run("SELECT DISTINCT source_id FROM tracks")}
+    # A few stills can be too few to follow someone through, so any movement leaves a burst in doubt.
+    for source in sources:
+        if source.source in stills and not seen[source.source].subjects and not Path(source.path).is_dir():
+            blocks = (Tracks.from_bytes(source.source, data) for _, data in store.history.tracks(source))
+            tracked -= {source.id} if any(len(block.points) for block in blocks) else set()
 
     text = io.StringIO()
     table = csv.writer(text)

@@ -37,9 +37,10 @@ class History:
         rows = [(source.id, zlib.compress(data, 1)) for source, data in blocks]
         self._database.run_many("INSERT INTO tracks VALUES (NULL, ?, ?)", rows)
 
-    def tracks(self) -> Iterator[tuple[int, bytes]]:
-        """Each block, in the order stored, with the id of its source."""
-        for row in self._database.pages("SELECT row, source_id, data FROM tracks"):
+    def tracks(self, source: RunSource | None = None) -> Iterator[tuple[int, bytes]]:
+        """Each block, or each of one source, in the order stored and with the id of its source."""
+        where = f"source_id = {source.id:d}" if source else "1"
+        for row in self._database.pages("SELECT row, source_id, data FROM tracks", where):
             with self._database.parsing():
                 data = zlib.decompress(row["data"])
             yield row["source_id"], data
