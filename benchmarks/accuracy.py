@@ -1,10 +1,11 @@
-"""Scores the labelled sets, and keeps the tables of docs/accuracy.md.
+"""Scores the sets, and keeps the tables of docs/accuracy.md.
 
     python benchmarks/accuracy.py write [TABLE...]   measure, then rewrite the tables and accuracy.json
-    python benchmarks/accuracy.py check              fail if the default table has got worse
+    python benchmarks/accuracy.py check              fail if the tables default and online have got worse
+    python benchmarks/accuracy.py show SET...        print those sets, with hindsight and online
 
-The tables are default, others, variants and ablation; without a name, `write` does them all. Where the
-public footage is missing, `check` scores only the drawn set.
+The tables are default, online, held-out, variants, ablation and paper. Without a name, `write` does all but
+paper. Where the public footage is missing, `check` scores only the drawn set.
 """
 
 import os
@@ -14,132 +15,169 @@ os.environ.update(OPENBLAS_NUM_THREADS="1")  # as the command sets it
 import json
 import re
 import sys
-import tempfile
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import nullcontext
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from support import FOOTAGE, ROOT
 from support.ablations import ABLATIONS
-from support.sets import DRAWN, VARIANTS, locate
-
-import oddwatch
-from oddwatch.evaluation import Metrics, evaluate
+from support.sets import DRAWN, VARIANTS
+from support.trials import HINDSIGHT, LATE_ONLINE, ONLINE, PAPER, PAPER_FROZEN, Outcome, try_set
 
 PAGE, COMMITTED = ROOT / "docs" / "accuracy.md", ROOT / "benchmarks" / "accuracy.json"
-BY_AUC = ["ucsd-ped1", "ucsd-ped1, cold", "ucsd-ped2", "umn-1", "umn-2", "avenue-part"]
-BY_EVENTS = ["walkway", "walkway-quiet", "canoe", DRAWN]
-SETS = BY_AUC + BY_EVENTS
+BY_AUC = ["ucsd-ped1", "ucsd-ped1, cold", "ucsd-ped2", "ucsd-ped2, cold", "umn-2", "avenue-part", "campus-12"]
+BY_EVENTS = ["doorway", "walkway", "walkway-quiet", DRAWN, "platform", "falls", "canoe", "road"]
+TUNED_ON = [*BY_EVENTS, *BY_AUC, "ordinary/mall", "ordinary/table", "ordinary/windy-tree"]
+# Never tune on these. `check` leaves them out, so that they put no pressure on a change.
+HELD_OUT = ["umn-1", "campus-10", "ordinary/bridge", "nuisance/highway", "samples/vtest", "samples/car-park"]
+ALTERED = ["doorway", "falls", "road", "ucsd-ped2", "umn-2", "ordinary/table", "ordinary/windy-tree"]
+ABLATED = ["doorway", "walkway", "falls", "platform", "ucsd-ped1", "ucsd-ped2", "umn-2", "avenue-part"]
 # How much worse each figure may get before `check` fails. Processors round differently, and tracks diverge.
-NOISE = {"frame_auc": -0.01, "found": -1, "false_alarms": 1, "usual_time_flagged": 0.02}
+NOISE = {"frame_auc": -0.01, "found": -1, "false_alarms": 1, "usual_time_flagged": 0.02, "right_reasons": -1}
 
 
-@dataclass
-class Trial:
+class Trial(NamedTuple):
     name: str
-    options: dict = field(default_factory=dict)
+    way: str = HINDSIGHT
     variant: str = ""
-    without: str = ""
-
-    def run(self) -> Metrics:
-        inputs, labels = locate(self.name, self.variant)
-        with tempfile.TemporaryDirectory() as run, ABLATIONS.get(self.without, nullcontext)():
-            if not oddwatch.scan(inputs, run, report=False, **self.options).conclusive:
-                raise RuntimeError(f"{self.name} could not be read in full")
-            return evaluate(run, labels)
 
 
-def measure(names: list[str], **how: object) -> dict[str, Metrics]:
-    print(f"Scoring {how or 'the defaults'}", file=sys.stderr)
-    trials = [Trial(name, **how) for name in names]
-    for trial in trials:
-        locate(trial.name, trial.variant)  # makes it, once
+Outcomes = dict[Trial, Outcome]
+Listing = dict[str, Trial]
+"""A table with a row of figures for each trial."""
+Grid = dict[str, list[Trial]]
+"""A table with one figure for each trial, and a column for each set."""
+
+
+def both_ways(names: list[str]) -> Listing:
+    ways = {"": HINDSIGHT, ", `--online`": ONLINE}
+    return {name + suffix: Trial(name, way) for name in names for suffix, way in ways.items()}
+
+
+LISTINGS: dict[str, Listing] = {
+    "default": {name: Trial(name) for name in TUNED_ON},
+    "online": {"doorway, from the fourth day": Trial("doorway", LATE_ONLINE)}
+    | {name: Trial(name, ONLINE) for name in TUNED_ON},
+    "held-out": both_ways(HELD_OUT),
+    "paper": {
+        name: Trial(name, PAPER) for name in [*BY_AUC, "umn-1", "walkway", "walkway-quiet", "canoe", DRAWN]
+    }
+    | {"walkway, `--freeze`": Trial("walkway", PAPER_FROZEN)},
+}
+GRIDS: dict[str, tuple[str, Grid]] = {
+    "variants": (
+        "Footage",
+        {v or "as it is": [Trial(name, variant=v) for name in ALTERED] for v in ("", *VARIANTS)},
+    ),
+    "ablation": (
+        "Without",
+        {"nothing": [Trial(name) for name in ABLATED]}
+        | {part: [Trial(name, part) for name in ABLATED] for part in ABLATIONS},
+    ),
+}
+CHECKED = ("default", "online")
+
+
+def trials_of(name: str) -> list[Trial]:
+    if name in LISTINGS:
+        return list(LISTINGS[name].values())
+    return [trial for row in GRIDS[name][1].values() for trial in row]
+
+
+def measure(trials: Iterable[Trial]) -> Outcomes:
+    """Trials that can share tracks share one scan."""
+    scans = defaultdict(list)
+    for trial in dict.fromkeys(trials):
+        scans[trial.name, trial.variant, trial.way if trial.way.startswith(PAPER) else ""].append(trial.way)
+    outcomes = {}
     with ProcessPoolExecutor() as pool:
-        return dict(zip(names, pool.map(Trial.run, trials), strict=True))
+        jobs = {scan: pool.submit(try_set, *scan[:2], ways) for scan, ways in scans.items()}
+        for (name, variant, _), job in jobs.items():
+            outcomes |= {Trial(name, way, variant): outcome for way, outcome in job.result().items()}
+            print(f"Scored {name} {variant}", file=sys.stderr)
+    return outcomes
 
 
 def percent(share: float | None) -> str:
     return "" if share is None else f"{100 * share:.1f}"
 
 
-def table(header: list[str], rows: Iterable[list[object]]) -> str:
+def markdown(header: list[str], rows: Iterable[list[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-def in_full(results: dict[str, Metrics]) -> str:
-    header = ["Set", "Frame AUC", "EER", "Found", "False alarms", "Usual time flagged, %", "RBDC", "TBDC"]
-    rows = (
-        [
-            name,
-            percent(m.frame_auc),
-            percent(m.equal_error_rate),
-            f"{m.found} of {m.labelled}",
-            m.false_alarms,
-        ]
-        + [percent(share) for share in (m.usual_time_flagged, m.rbdc, m.tbdc)]
-        for name, m in results.items()
-    )
-    return table(header, rows)
+def in_full(listing: Listing, outcomes: Outcomes) -> str:
+    """One table for the sets that have labels, and one for those that have none."""
+    labelled, unlabelled = [], []
+    for title, trial in listing.items():
+        outcome = outcomes[trial]
+        if m := outcome.metrics:
+            right, named = outcome.reasons
+            shares = [percent(share) for share in (m.frame_auc, m.equal_error_rate)]
+            counts = [f"{m.found} of {m.labelled}", m.false_alarms, percent(m.usual_time_flagged)]
+            reasons = [f"{right} of {named}" if named else "", *(outcome.cues[:1] or [""])]
+            labelled.append([title, *shares, *counts, *reasons, percent(m.rbdc), percent(m.tbdc)])
+        else:
+            cues = ", ".join(f"{count} {cue}" for cue, count in Counter(outcome.cues).items())
+            unlabelled.append([title, f"{outcome.seconds / 60:.1f}", len(outcome.cues), cues])
+    header = ["Set", "Frame AUC", "EER", "Found", "False alarms", "Usual time flagged, %"]
+    tables = [
+        ([*header, "Right reason", "Strongest event", "RBDC", "TBDC"], labelled),
+        (["Without labels", "Minutes", "Events", "Cues"], unlabelled),
+    ]
+    return "\n\n".join(markdown(*table) for table in tables if table[1])
 
 
-def in_brief(title: str, rows: dict[str, dict[str, Metrics]]) -> str:
-    def cell(name: str, m: Metrics) -> str:
-        return percent(m.frame_auc) if name in BY_AUC else f"{m.found} / {m.false_alarms}"
+def in_brief(title: str, grid: Grid, outcomes: Outcomes) -> str:
+    def cell(trial: Trial) -> object:
+        if not (m := outcomes[trial].metrics):
+            return len(outcomes[trial].cues)
+        return percent(m.frame_auc) if trial.name in BY_AUC else f"{m.found} / {m.false_alarms}"
 
-    names = list(next(iter(rows.values())))
-    return table([title, *names], ([row, *(cell(n, found[n]) for n in names)] for row, found in rows.items()))
-
-
-def default() -> str:
-    results = measure(SETS)
-    figures = {name: {key: getattr(metrics, key) for key in NOISE} for name, metrics in results.items()}
-    rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 4))
-    COMMITTED.write_text(json.dumps(rounded, indent=2) + "\n")
-    return in_full(results)
+    names = [trial.name for trial in next(iter(grid.values()))]
+    return markdown([title, *names], ([row, *map(cell, trials)] for row, trials in grid.items()))
 
 
-def others() -> str:
-    results = measure(SETS, options={"method": "paper"})
-    for label, method in (("paper", "paper"), ("default", "default")):
-        frozen = measure(["walkway"], options={"method": method, "freeze": True})
-        results[f"walkway, {label} method, `--freeze`"] = frozen["walkway"]
-    return in_full(results)
-
-
-def variants() -> str:
-    return in_brief("Footage", {name: measure(SETS, variant=name) for name in VARIANTS})
-
-
-def ablation() -> str:
-    names = ["ucsd-ped1", "ucsd-ped2", "umn-2", "avenue-part", "walkway", DRAWN]
-    rows = {"nothing": measure(names)} | {part: measure(names, without=part) for part in ABLATIONS}
-    return in_brief("Without", rows | {"online learning": measure(names, options={"freeze": True})})
-
-
-TABLES = {make.__name__: make for make in (default, others, variants, ablation)}
+def figures(outcome: Outcome) -> dict[str, float | None]:
+    """Those that `check` compares. The footage without labels holds nothing unusual."""
+    if not outcome.metrics:
+        return {"false_alarms": len(outcome.cues)}
+    values = vars(outcome.metrics) | {"right_reasons": outcome.reasons[0]}
+    return {key: values[key] and round(values[key], 4) for key in NOISE}
 
 
 def write(names: list[str]) -> None:
+    outcomes = measure(trial for name in names for trial in trials_of(name))
+    page, committed, missing = PAGE.read_text(encoding="utf-8"), json.loads(COMMITTED.read_text()), []
     for name in names:
-        block = f"<!-- {name} -->\n{TABLES[name]()}\n<!-- end -->"
-        print(block)
-        page = PAGE.read_text(encoding="utf-8")
-        PAGE.write_text(re.sub(f"<!-- {name} -->.*?<!-- end -->", block, page, flags=re.S), encoding="utf-8")
+        table = in_full(LISTINGS[name], outcomes) if name in LISTINGS else in_brief(*GRIDS[name], outcomes)
+        print(block := f"<!-- {name} -->\n{table}\n<!-- end -->")
+        page, found = re.subn(f"<!-- {name} -->.*?<!-- end -->", block, page, flags=re.S)
+        missing += [] if found else [f"{PAGE} has no <!-- {name} -->"]
+        if name in CHECKED:
+            committed[name] = {title: figures(outcomes[trial]) for title, trial in LISTINGS[name].items()}
+    PAGE.write_text(page, encoding="utf-8")
+    COMMITTED.write_text(json.dumps({name: committed.get(name, {}) for name in CHECKED}, indent=2) + "\n")
+    sys.exit("\n".join(missing) or None)
 
 
 def check() -> None:
-    committed = json.loads(COMMITTED.read_text())
-    results = measure(SETS if FOOTAGE.exists() else [DRAWN])
-    print(in_full(results))
-    worse = []
-    for name, metrics in results.items():
-        for key, noise in NOISE.items():
-            was, now = committed[name][key], getattr(metrics, key)
-            lost_all = key == "found" and was and not now
-            if was is not None and (lost_all or (now - was) / noise > 1):
-                worse.append(f"{name}: {key} was {was} and is {now}")
+    committed, worse = json.loads(COMMITTED.read_text()), []
+    listings = {
+        name: {title: t for title, t in LISTINGS[name].items() if FOOTAGE.exists() or t.name == DRAWN}
+        for name in CHECKED
+    }
+    outcomes = measure(trial for listing in listings.values() for trial in listing.values())
+    for name, listing in listings.items():
+        print(f"{name}\n\n{in_full(listing, outcomes)}\n")
+        for title, trial in listing.items():
+            for key, now in figures(outcomes[trial]).items():
+                was = committed[name][title][key]
+                lost_all = key in ("found", "right_reasons") and was and not now
+                if was is not None and (lost_all or (now - was) / NOISE[key] > 1):
+                    worse.append(f"{name}, {title}: {key} was {was} and is {now}")
     sys.exit("\n".join(worse) or None)
 
 
@@ -147,7 +185,9 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["check"]:
             check()
-        case ["write", *names] if set(names) <= set(TABLES):
-            write(names or list(TABLES))
+        case ["write", *names] if set(names) <= {*LISTINGS, *GRIDS}:
+            write(names or [name for name in (*LISTINGS, *GRIDS) if name != "paper"])
+        case ["show", *names] if names:
+            print(in_full(both_ways(names), measure(both_ways(names).values())))
         case _:
             sys.exit(__doc__)

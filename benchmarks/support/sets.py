@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -23,42 +24,45 @@ _LABEL_COLUMNS = ["clip", "first_frame", "last_frame", "kind"]
 class Variant:
     """Other footage of the same scene."""
 
-    alter: Callable[[np.ndarray, float], np.ndarray] = lambda picture, time: picture
-    """Takes a picture and its time."""
+    alter: Callable[[np.ndarray], np.ndarray] = lambda picture: picture
+    """Takes a grey picture."""
     every: int = 1
     """Keep one frame in this many."""
+    trim: float = 0.0
+    """Seconds to cut from the start of each clip."""
+    quality: int = 20
+    """x264's rate factor."""
 
 
 def _scaled(factor: float) -> Variant:
-    def alter(picture: np.ndarray, time: float) -> np.ndarray:
+    def alter(picture: np.ndarray) -> np.ndarray:
         size = [2 * round(factor * side / 2) for side in picture.shape[1::-1]]
         return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC)
 
     return Variant(alter)
 
 
-def _hand_held(picture: np.ndarray, time: float) -> np.ndarray:
-    height, width = picture.shape[:2]
-    matrix = cv2.getRotationMatrix2D((width / 2, height / 2), np.sin(0.4 * time), 1.1)
-    matrix[:, 2] += height * np.sin(time * np.array([[0.7, 2.9], [0.5, 3.7]])) @ (0.03, 0.01)
-    return cv2.warpAffine(picture, matrix, (width, height), borderMode=cv2.BORDER_REFLECT)
-
-
 VARIANTS = {
-    "mirrored": Variant(lambda picture, time: picture[:, ::-1]),
+    "mirrored": Variant(lambda picture: picture[:, ::-1]),
+    "trimmed by a second": Variant(trim=1),
+    "encoded coarsely": Variant(quality=30),
     "0.7x the size": _scaled(0.7),
-    "1.5x the size": _scaled(1.5),
     "half the frame rate": Variant(every=2),
-    "as if hand-held": Variant(_hand_held),
 }
 
 
-def locate(name: str, variant: str = "") -> tuple[list[Path], Path]:
-    """A set's inputs and the folder that holds its labels. `NAME, cold` is NAME without its lead-in."""
+def locate(name: str, variant: str = "") -> tuple[list[Path], Path | None]:
+    """A set's inputs, and the folder that holds its labels if it has any.
+
+    `NAME, cold` is NAME without its lead-in. `FOLDER/FILE` is one file with no labels.
+    """
     name, _, cold = name.partition(", ")
+    if "/" in name:
+        (file,) = FOOTAGE.glob(f"{name}.*")
+        return [_altered_file(file, variant) if variant else file], None
     folder = _drawn() if name == DRAWN else FOOTAGE / name
     if variant:
-        folder = _altered(folder, variant)
+        folder = _altered_set(folder, variant)
     parts = ["clips"] if cold else ["lead-in", "clips"]
     return [folder / part for part in parts if (folder / part).exists()], folder
 
@@ -95,27 +99,48 @@ def _mirrored(actor: Actor) -> Actor:
     return replace(actor, marks=tuple((t, 1 - x, y) for t, x, y in actor.marks))
 
 
-def _altered(source: Path, name: str) -> Path:
-    """Encoded again, with labels but no boxes."""
+def _altered_set(source: Path, name: str) -> Path:
+    """With labels but no boxes."""
     folder, variant = CACHE / "sets" / name / source.name, VARIANTS[name]
     if folder.exists():
         return folder
     with _making(folder) as draft, (source / "labels.csv").open() as labels:
+        kept = {}
         for clip in source.glob("*/*.mp4"):
             (draft / clip.parent.name).mkdir(exist_ok=True)
-            with av.open(clip) as video:
-                fps = float(video.streams.video[0].average_rate)
-                pictures = (
-                    (variant.alter(frame.to_ndarray(format="rgb24"), number / fps), number / fps)
-                    for number, frame in enumerate(video.decode(video=0))
-                    if number % variant.every == 0
-                )
-                write_video(draft / clip.parent.name / clip.name, pictures, fps / variant.every)
-        rows = list(csv.reader(labels))[1:]
-        _write_labels(
-            draft, [[c, int(a) // variant.every, int(b) // variant.every, k] for c, a, b, k in rows]
-        )
+            numbers = _encode(clip, draft / clip.parent.name / clip.name, variant)
+            kept[clip.parent.name, clip.name] = numbers
+        rows = []
+        for clip_name, first, last, kind in list(csv.reader(labels))[1:]:
+            start, stop = np.searchsorted(kept["clips", clip_name], [int(first), int(last) + 1]).tolist()
+            rows += [[clip_name, start, stop - 1, kind]] * (stop > start)
+        _write_labels(draft, rows)
     return folder
+
+
+def _altered_file(source: Path, name: str) -> Path:
+    folder = CACHE / "sets" / name / source.stem
+    if not folder.exists():
+        with _making(folder) as draft:
+            _encode(source, draft / "clip.mp4", VARIANTS[name])
+    return folder / "clip.mp4"
+
+
+def _encode(source: Path, target: Path, variant: Variant) -> list[int]:
+    """Returns the numbers of the frames that were kept."""
+    kept: list[int] = []
+    with av.open(source) as video, av.open(target, "w") as output:
+        fps = video.streams.video[0].average_rate
+        options = {"preset": "ultrafast", "crf": str(variant.quality), "threads": "1"}
+        stream, first = output.add_stream("libx264", fps / variant.every, options), round(variant.trim * fps)
+        for number, frame in islice(enumerate(video.decode(video=0)), first, None, variant.every):
+            picture = np.ascontiguousarray(variant.alter(frame.to_ndarray(format="gray")))
+            if not kept:
+                stream.height, stream.width = picture.shape
+            kept.append(number)
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray")))
+        output.mux(stream.encode())
+    return kept
 
 
 def _write_labels(folder: Path, rows: list[list]) -> None:
