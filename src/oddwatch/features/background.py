@@ -20,6 +20,8 @@ _NOISE_MEMORY = 8.0  # seconds
 _RELIT = 0.3  # share of the picture that, differing all at once, means other light
 _SOMEONE = 0.08  # picture heights; after a jump, a smaller difference is taken for scenery
 _STILL = 0.5  # seconds without change after which a region may be judged to be vacated
+_STRUCTURE_MEMORY = 40.0  # seconds
+_SAME_EDGES = 0.7  # correlation
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -30,6 +32,7 @@ class BackgroundModel:
         self.scene = cv2.LUT(grey, _LOG)
         self.lasting = self.scene.copy()
         """The scene as it was before whoever is in view came, under the present light."""
+        self._structure = self.scene.copy()  # a slow mean of the scene, of which only the edges are used
         self.picture = self.scene.copy()
         """The last frame."""
         self._before = self.picture
@@ -106,6 +109,7 @@ class BackgroundModel:
         arrays = {
             "scene": self.scene,
             "lasting": self.lasting,
+            "structure": self._structure,
             "picture": self.picture,
             "noise": self._noise,
             "stirred": self._stirred,
@@ -117,7 +121,7 @@ class BackgroundModel:
         model = cls(np.zeros(state["scene"].shape, np.uint8))
         model.scene[:], model.picture[:], model._noise[:] = state["scene"], state["picture"], state["noise"]
         model._stirred[:], model._stirred_for = state["stirred"], state["stirred_for"]
-        model.lasting[:] = state["lasting"]
+        model.lasting[:], model._structure[:] = state["lasting"], state["structure"]
         model._frames, model._covered = state["frames"], state["covered"]
         return model
 
@@ -133,9 +137,20 @@ class BackgroundModel:
             return
         still = (self.mask > cv2.dilate(self._stirred, _SQUARE)).view(np.uint8)
         self._stirred[:], self._stirred_for = 0, 0.0
+        free = _doubled(1 - cv2.dilate(self.mask, _SQUARE))
+        cv2.accumulateWeighted(
+            self.picture, self._structure, max(_STILL / _STRUCTURE_MEMORY, 2 / (self._frames + 2)), free
+        )
+        if not cv2.countNonZero(still):
+            return
         found, labels, _ = blobs.find_blobs(still, self.mask, self._flags)
-        if vacated := [blob for blob in found if _is_vacated(blob, subjects)]:
-            cv2.copyTo(self.picture, _mask_of(vacated, labels), self.scene)
+        # Where the picture has the scene's old edges, nothing stands in front, whatever the model has become.
+        vacated = blobs.edge_likeness(labels, self.picture, self._structure) > _SAME_EDGES
+        vacated[[blob.label for blob in found if _is_vacated(blob, subjects)]] = True
+        if vacated.any():
+            cv2.copyTo(
+                self.picture, _doubled(cv2.dilate(vacated.view(np.uint8)[labels], _SQUARE)), self.scene
+            )
             self._classify()
 
     def _light(self, free: np.ndarray) -> np.ndarray:
@@ -147,6 +162,7 @@ class BackgroundModel:
 
     def _relight(self) -> None:
         """Take the new picture, except where something stands in front: someone may be there already."""
+        self.scene += _tone_shift(self.scene[::3, ::3].ravel(), self.picture[::3, ::3].ravel(), self.scene)
         broad = cv2.medianBlur(cv2.medianBlur(_cells(self.picture - self.scene), 5)[::2, ::2].copy(), 5)
         self.scene += cv2.resize(broad, self.scene.shape[::-1])
         self._classify()
@@ -160,6 +176,13 @@ class BackgroundModel:
             kept[:] = 0
         cv2.copyTo(self.picture, 1 - kept, self.scene)
         self.lasting[:] = self.picture
+
+
+def _tone_shift(old: np.ndarray, new: np.ndarray, scene: np.ndarray) -> np.ndarray:
+    """How another exposure changes each pixel of `scene`: the median change of sample pixels about as bright."""
+    bands = np.array_split(np.argsort(old, kind="stable"), 12)
+    levels, shifts = ([np.median(values[band]) for band in bands] for values in (old, new - old))
+    return np.interp(scene, levels, shifts).astype(np.float32)
 
 
 def _is_vacated(blob: Blob, subjects: Sequence[Corners]) -> bool:

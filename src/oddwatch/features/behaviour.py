@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from oddwatch.features.geometry import centre
 
 if TYPE_CHECKING:
-    from oddwatch.features.tracker import Track
+    from oddwatch.features.track import Track
 
 _WALKING = 0.2  # own sizes a second, above which a subject is going somewhere
 _SPOT = 0.5  # own sizes round a place within which a subject is staying there
@@ -47,6 +47,8 @@ class Behaviour:
     """Top, bottom and mass before it went down."""
     down: float = 0.0
     """Seconds for which it has been down."""
+    is_low: bool = False
+    """Whether its top has come down from where it was upright."""
     last_down: float = 0.0
     next_piece: float = 0.0
 
@@ -108,9 +110,10 @@ class Behaviour:
             # Not the tallest, since a box may have held a passer-by too.
             before = sorted(self.poses, key=lambda pose: pose[1] - pose[2])[(len(self.poses) + 3) // 5][1:]
         if before is None:
+            self.is_low = False
             return
         tall, long = before[1] - before[0], track.box[2] - track.box[0]
-        is_low = (
+        is_low = self.is_low = (
             top - before[0] > (0.8 if self.down else 1) * _DROP * tall and bottom > before[1] - 0.45 * tall
         )
         if (

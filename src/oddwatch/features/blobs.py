@@ -19,6 +19,7 @@ _CONTRAST = 0.085  # log brightness; a smaller difference may be compression
 _EDGE = 0.055  # log brightness; the least step that is an outline
 _NOISE_MARGIN = 2.5  # times a pixel's usual flicker
 _JITTER = 0.3  # share of an existing edge that shake and light can change
+_RELIT_EDGE = 3.0  # times its strength that light can make an edge, in the dark
 _OUTLINED = 0.3  # share of a region's rim that must be an edge, or else it is light
 _CORE = 0.35  # share of a region's tallest column that its other columns need to be in its core
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -86,6 +87,27 @@ def find_blobs(mask: np.ndarray, whole: np.ndarray, flags: np.ndarray) -> Blobs:
     return Blobs(found, labels, bodies)
 
 
+def edge_likeness(labels: np.ndarray, picture: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """For each half-size label, the correlation between the gradients of two pictures; 0 for the label 0."""
+    sums = np.zeros((labels.max() + 1, 3), np.float32)
+    _sum_gradients(labels, picture, reference, sums)
+    return sums[:, 0] / (np.sqrt(sums[:, 1] * sums[:, 2]) + np.float32(0.01))
+
+
+@kernel
+def _sum_gradients(labels: np.ndarray, p: np.ndarray, r: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(1, labels.shape[0] - 1):
+        for column in range(1, labels.shape[1] - 1):
+            label = labels[row, column]
+            if label:
+                y, x = 2 * row, 2 * column
+                px, py = p[y, x + 2] - p[y, x - 1], p[y + 2, x] - p[y - 1, x]
+                rx, ry = r[y, x + 2] - r[y, x - 1], r[y + 2, x] - r[y - 1, x]
+                sums[label, 0] += px * rx + py * ry
+                sums[label, 1] += px * px + py * py
+                sums[label, 2] += rx * rx + ry * ry
+
+
 @kernel
 def _classify(
     picture: np.ndarray,
@@ -107,11 +129,19 @@ def _classify(
             step = abs(d[i + one] - d[i - one] - third * (d[i + three] - d[i - three])) + abs(
                 d[i + row] - d[i - row] - third * (d[i + three * row] - d[i - three * row])
             )
-            now = abs(p[i + one] - p[i - one]) + abs(p[i + row] - p[i - row])
-            was = abs(b[i + one] - b[i - one]) + abs(b[i + row] - b[i - row])
+            px, py, bx, by = (
+                p[i + one] - p[i - one],
+                p[i + row] - p[i - row],
+                b[i + one] - b[i - one],
+                b[i + row] - b[i - row],
+            )
+            now, was = abs(px) + abs(py), abs(bx) + abs(by)
             jitter = np.float32(_JITTER) * min(now, was)
             edge = step > np.float32(_EDGE) + np.float32(0.5) * margin + jitter
             edge &= max(now, was) > np.float32(0.8) * step
+            # Light makes an edge stronger or weaker, but leaves it lying the same way.
+            same_way = px * bx + py * by > np.float32(3) * abs(px * by - py * bx)
+            edge &= not (same_way & (max(now, was) < np.float32(_RELIT_EDGE) * min(now, was)))
             least = np.float32(_CONTRAST) + margin + np.float32(0.5) * jitter
             out[i] = (
                 DIFFERS * (abs(d[i]) > least)

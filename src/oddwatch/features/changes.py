@@ -8,7 +8,8 @@ from dataclasses import asdict, dataclass
 from oddwatch.features.background import BackgroundModel
 from oddwatch.features.blobs import Blob
 from oddwatch.features.geometry import Corners, area, extent, gaps, grown, overlap
-from oddwatch.features.tracker import Track, Tracker
+from oddwatch.features.track import Track
+from oddwatch.features.tracker import Tracker
 from oddwatch.state import State
 
 _SIZES = (0.17, 0.8)  # of the author's height: what someone can carry, and is not litter

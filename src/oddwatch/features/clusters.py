@@ -4,11 +4,14 @@ import numpy as np
 
 from oddwatch.compiled import kernel
 from oddwatch.features.geometry import Corners
-from oddwatch.features.tracker import Flow, Track
+from oddwatch.features.track import Track
+from oddwatch.features.tracker import Flow
 from oddwatch.features.tracks import CLUSTER
 
 _REACH = 12.0  # pixels from a cluster's strongest point
-_LEAST_MASS = 0.75
+_LEAST_MASS = 0.75  # trusted points
+_PASSER_MASS = 2.0
+_CLOSE_UP = 70  # pixels of height
 _AGREEMENT = 0.3  # share of its speed by which a point's velocity may differ
 
 
@@ -27,6 +30,12 @@ def cluster_table(
     tracks = np.array([(*t.box, t.vx, t.vy) for t in movers], np.float32).reshape(-1, 6)
     owners = np.full(count, -1)
     _find_owners(means, tracks, owners)
+    if movers:
+        velocity, owner = means[:count, 2:4], tracks[owners]
+        apart = np.hypot(*(velocity - owner[:, 4:]).T)
+        strays = (owners >= 0) & (apart > 0.55 * np.hypot(*velocity.T) + 3)
+        # On a small subject, much that moves another way is no limb but someone who passes.
+        owners[strays & (mass[:count] > _PASSER_MASS) & (owner[:, 3] - owner[:, 1] < _CLOSE_UP)] = -1
 
     table = np.zeros(count, CLUSTER)
     table["clock"], table["position"], table["velocity"] = clock, means[:count, :2], means[:count, 2:4]

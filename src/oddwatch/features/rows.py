@@ -9,7 +9,8 @@ from oddwatch.features.changes import Change
 from oddwatch.features.clusters import cluster_table
 from oddwatch.features.geometry import Corners, area, grown
 from oddwatch.features.subjects import SubjectFinder
-from oddwatch.features.tracker import Flow, Track
+from oddwatch.features.track import Track
+from oddwatch.features.tracker import Flow
 
 _PIECE = 0.55  # seconds between the points of a track that the dictionary codes
 _STEPS = 2048  # to a picture height; rounded values compress well
@@ -46,6 +47,8 @@ def frame_rows(
     rows = [_of_subject(track, finder, clock) for track in seen if track.id]
     rows += [_of_change(change, clock) for change in finder.changes.changes]
 
+    if finder.is_speckled:  # points on snow cannot be told from those on subjects
+        flow = flow.none()
     movers = [track for track in seen if track.id or finder.may_be_crowd(track)]
     specks = [track.box for track in seen if not track.id and track not in movers]
     clusters, owners = cluster_table(flow, movers, [] if camera_moved else specks, clock)
@@ -56,7 +59,10 @@ def frame_rows(
             x, y = clusters["position"][index].tolist()
             box = movers[owner].box if owner >= 0 else grown((x, y, x, y), 12)
             velocity = tuple(clusters["velocity"][index].tolist())
-            motion[subject] = _Point(clock, subject, tracks.MOTION, box, *_shape(box), velocity, grouped=True)
+            credence = 0.5 if camera_moved else 0.0 if owner < 0 else 0.5 if movers[owner].steady else 0.25
+            motion[subject] = _Point(
+                clock, subject, tracks.MOTION, box, *_shape(box), velocity, credence=credence, grouped=True
+            )
         owners[index] = subject
     clusters["subject"] = owners
 
@@ -82,7 +88,7 @@ def _of_subject(track: Track, finder: SubjectFinder, clock: float) -> _Point:
     piece = clock >= behaviour.next_piece
     if piece:
         behaviour.next_piece = clock + _PIECE
-    grouped = track.members > 1 or clock - track.merged < 1
+    grouped = track.members > 1 or track.swollen or clock - track.merged < 1
     settled = 0.7 < area(track.core) / (track.width * track.height) < 1.4
     return _Point(
         *(clock, track.id, tracks.SUBJECT, track.box, _shape(track.core)[0], track.width, track.height),

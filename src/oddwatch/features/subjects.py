@@ -7,15 +7,18 @@ import numpy as np
 
 from oddwatch.features.background import BackgroundModel
 from oddwatch.features.changes import ChangeFinder
-from oddwatch.features.geometry import area
-from oddwatch.features.tracker import Flow, Track, Tracker
+from oddwatch.features.geometry import area, gaps
+from oddwatch.features.track import Track
+from oddwatch.features.tracker import Flow, Tracker
 from oddwatch.state import State
 
 _OPENING = 2.0  # seconds after a jump, in which a subject may already be standing in view
 _STANDING = 0.25  # picture heights; something this tall that stirs in the opening is someone
 _TRAVEL = (12.0, 28.0)  # pixels: the least and most that a blob must travel to be a subject beyond doubt
-_LEAST_AREA = 80  # pixels; snowflakes are smaller
+_SPECK = 80  # pixels; snowflakes are smaller
+_MOST_SPECKS = 22
 _INCOHERENT = 4.0  # seconds for which a subject may lose its shape on one spot
+_REMNANT = 0.3  # share of a subject's area, below which what stays is only a trace of it
 _SPARSE = 0.8  # seconds between frames at which two sightings must do
 _LEAST_CREDENCE = 0.45
 _RESTLESS = 0.04  # the flicker, in log brightness, at which it must travel twice as far
@@ -39,7 +42,7 @@ class SubjectFinder:
         self.backgrounds: dict[int, BackgroundModel] = {}
         """By view."""
         self._clock: float | None = None
-        self._opened = 0.0
+        self._opened, self._step, self._specks = 0.0, 0.2, 0.0
 
     def update(self, grey: np.ndarray, flow: Flow, view: int, clock: float) -> None:
         follows = self._clock is not None
@@ -49,8 +52,19 @@ class SubjectFinder:
             self.backgrounds[view] = BackgroundModel(grey)
         background, tracker = self.backgrounds[view], self.tracker
 
-        standing = [t.core for t in tracker.tracks if t.credence > 0.5 or self._could_be_standing(t)]
-        tracker.update(background.compare(grey, seconds, follows, standing), flow, clock, seconds)
+        tall = _STANDING * tracker.size[1]
+        standing = [
+            t.core for t in tracker.tracks if t.credence > 0.5 or (t.born == self._opened and t.height > tall)
+        ]
+        blobs = background.compare(grey, seconds, follows, standing)
+        self._specks += (sum(blob.area < _SPECK for blob in blobs) - self._specks) * min(seconds / 2, 1)
+        if self.is_speckled:
+            blobs = [blob for blob in blobs if blob.area >= _SPECK]
+        if seconds > 3 * self._step:  # frames were left out
+            for track in tracker.tracks:
+                track.hidden = clock
+        self._step = seconds
+        tracker.update(blobs, flow, clock, seconds)
         for track in list(tracker.tracks):
             if track.seen == clock:
                 self._review(track, background, clock, seconds)
@@ -58,15 +72,20 @@ class SubjectFinder:
             self.changes.distrust([track.box for track in tracker.tracks], clock)
         self.changes.update(tracker, background, clock, seconds)
 
-        sure = [t.core for t in tracker.tracks if t.credence > 0.5 and t.fill > 0.25]
+        sure = [t.core for t in tracker.tracks if t.credence > 0.5 and t.fill > 0.25 and not t.swollen]
         waiting = [t.box for t in tracker.tracks if t.credence > 0.5 or clock - t.born < _CANDIDATE]
         background.learn(sure, waiting, seconds)
+
+    @property
+    def is_speckled(self) -> bool:
+        """Whether snow, rain or ripples fill the picture with specks, among which nothing as small can be seen."""
+        return self._specks > _MOST_SPECKS
 
     def may_be_crowd(self, track: Track) -> bool:
         """Whether a blob that is no subject yet is worth measuring the speed of."""
         if track.flying > _FLYING or track.flicker > 1.5 * _RESTLESS:
             return False
-        return area(track.box) > _LEAST_AREA or (track.steady > 1 and track.flying < _FLYING / 2)
+        return area(track.box) > _SPECK or (track.steady > 1 and track.flying < _FLYING / 2)
 
     def is_settled(self, clock: float) -> bool:
         """Whether what the last jump left over has had time to become scenery."""
@@ -89,6 +108,8 @@ class SubjectFinder:
             "backgrounds": {str(view): model.state() for view, model in self.backgrounds.items()},
             "clock": self._clock,
             "opened": self._opened,
+            "step": self._step,
+            "specks": self._specks,
         }
 
     def restore(self, state: State) -> None:
@@ -96,6 +117,7 @@ class SubjectFinder:
         self.changes.restore(state["changes"])
         self.backgrounds = {int(v): BackgroundModel.from_state(s) for v, s in state["backgrounds"].items()}
         self._clock, self._opened = state["clock"], state["opened"]
+        self._step, self._specks = state["step"], state["specks"]
 
     def _review(self, track: Track, background: BackgroundModel, clock: float, seconds: float) -> None:
         """Decide whether a blob is a subject, and whether it has become scenery."""
@@ -115,7 +137,7 @@ class SubjectFinder:
             track.credence, track.net = 0.0, (0.0, 0.0)
         if track.behaviour.down:
             patience = _LONGEST_VISIT
-        elif track.credence > 0.5 and track.mass > 0.3 * track.most_mass and not self._was_put_down(track):
+        elif track.credence > 0.5 and not self._was_put_down(track):
             patience = _SETTLE_SUBJECT
         elif opening and self._could_be_standing(track):
             patience = _SETTLE_CANDIDATE
@@ -127,7 +149,12 @@ class SubjectFinder:
                 if track.parent or track.id
                 else _SETTLE_CANDIDATE
             )
-        if clock - track.stirred > patience or clock - track.born > _LONGEST_VISIT:
+        shrunk = (
+            area(track.core) < _REMNANT * track.established
+            and track.behaviour.stay > 3
+            and not track.behaviour.down
+        )
+        if shrunk or clock - track.stirred > patience or clock - track.born > _LONGEST_VISIT:
             background.absorb(track.box)
             self.tracker.tracks.remove(track)
         elif track.id and track.credence <= 0.5 and clock - track.born > 2 * _CANDIDATE:
@@ -145,10 +172,13 @@ class SubjectFinder:
             if parent.id == track.parent and track.height > max(0.8 * parent.height, 1.3 * track.width):
                 return parent.credence * (track.stirring >= 2)
         travel = math.hypot(*track.net)
-        if travel < 4:
+        if travel < 4 or (
+            track.mass < _SPECK and any(_is_part(track, whole) for whole in self.tracker.tracks)
+        ):
             return 0.0
         # Where leaves or water are always moving, or without point tracks to bear it out, it must go further.
         needed = min(max(0.7 * track.size, _TRAVEL[0]), _TRAVEL[1]) * (1 + track.flicker / _RESTLESS)
+        needed *= 1 + self.is_speckled
         straight = min(travel / track.path / 0.7, 1)
         return min(travel * straight**2 / needed / (1 if track.points > 0.15 else 1.5), 1)
 
@@ -162,3 +192,10 @@ class SubjectFinder:
             t.parent == track.id and t.credence > 0.5 and t.height > 1.25 * track.height
             for t in self.tracker.tracks
         )
+
+
+def _is_part(track: Track, whole: Track) -> bool:
+    """Whether a speck goes along above or below something larger, as a head does over a coat that cannot be seen."""
+    across, down = gaps(track.box, whole.box)
+    alike = math.hypot(track.vx - whole.vx, track.vy - whole.vy) < 0.35 * whole.speed
+    return whole.mass > 1.5 * track.mass and across < 3 and down < 1.5 * whole.height and alike

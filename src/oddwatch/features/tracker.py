@@ -1,99 +1,19 @@
 """Follows blobs from frame to frame. Pixels and seconds throughout."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
-from oddwatch.features.behaviour import Behaviour
 from oddwatch.features.blobs import Blob
 from oddwatch.features.geometry import Corners, area, centre, extent, gaps, grown, overlap, shifted, union
+from oddwatch.features.track import NEVER, SMOOTHING, Track
 from oddwatch.state import State
 
-_SMOOTHING = 0.5  # seconds over which velocity and size are averaged
 _OCCLUSION = 2.0  # seconds for which a subject may be hidden
 _FASTEST = 3.0  # own sizes a second, for a subject whose velocity is not yet known
-_SOLID = 0.3  # share of its box that a thing fills
 _TOGETHER = 1.5  # seconds in one blob at one velocity, after which two subjects are one
-_COHERENT = (0.5, 0.7)  # the coherence of leaves, and the least of a walker
 _BORDER = 5  # pixels; a box this near the picture's edge may be cut off by it
-
-
-@dataclass(slots=True, eq=False)
-class Track:
-    box: Corners
-    origin: Corners
-    born: float
-    seen: float
-    stirred: float
-    """When anything in it last moved."""
-    width: float
-    height: float
-    """Both smoothed."""
-    behaviour: Behaviour
-    id: int = 0
-    """0 until it has shown itself to be a subject."""
-    parent: int = 0
-    """The subject that it split from."""
-    vx: float = 0.0
-    vy: float = 0.0
-    steady: int = 0
-    """Frames in a row in which its size held."""
-    stirring: int = 0
-    """Frames in which anything in it moved."""
-    points: float = 0.0
-    """Seconds for which point tracks have travelled with it."""
-    flying: float = 0.0
-    """Its speed and swerving in own sizes a second, smoothed."""
-    fill: float = 1.0
-    """The share of its box that differs from the background."""
-    mass: float = 0.0
-    """The pixels that do."""
-    most_mass: float = 0.0
-    """The most that they have lately been."""
-    flicker: float = 0.0
-    """As `BackgroundModel.flicker`, where it was while in doubt."""
-    in_front: bool = True
-    merged: float = -1e9
-    """When it last shared a blob with another subject."""
-    followed: float = 0.0
-    """When it last had a blob to itself."""
-    hidden: float = -1e9
-    """When it was last not found, or partly out of the picture."""
-    together: float = 0.0
-    members: int = 1
-    """How many subjects have joined into it."""
-    lone_area: float = 0.0
-    """Its area before they did."""
-    split: float = -1e9
-    """When something sizeable last parted from it."""
-    previous: Corners = (0, 0, 0, 0)
-    core: Corners = (0, 0, 0, 0)
-    """As `Blob.core`."""
-    net: tuple[float, float] = (0.0, 0.0)
-    """Its displacement over the frames in which it held together."""
-    path: float = 0.0
-    """The length of all its steps."""
-    coherence: float = 0.72
-    """How well its box has lately matched what was expected, as intersection over union."""
-    coherent: float = 0.0
-    """When it last held its shape."""
-    credence: float = 0.0
-    """From 0 to 1: how surely it is a thing, by how far it has gone."""
-
-    @property
-    def size(self) -> float:
-        return max(self.width, self.height)
-
-    @property
-    def sureness(self) -> float:
-        """Its credence, less while it does not hold its shape, as in leaves or a crowd."""
-        holds = (self.coherence - _COHERENT[0]) / (_COHERENT[1] - _COHERENT[0])
-        return self.credence * max(min(holds, self.fill / _SOLID * 1.5 - 0.9, 1), 0)
-
-    @property
-    def speed(self) -> float:
-        return math.hypot(self.vx, self.vy)
 
 
 @dataclass
@@ -106,6 +26,9 @@ class Flow:
     trust: np.ndarray
     travel: np.ndarray
     bulk: np.ndarray
+
+    def none(self) -> "Flow":
+        return Flow(*(values[:0] for values in vars(self).values()))
 
     def inside(self, boxes: list[Corners]) -> np.ndarray:
         """(boxes, points): whether each box holds each point."""
@@ -135,7 +58,10 @@ class Tracker:
         _gather_fragments(free, young, expected, tracks)
         alone |= young
         for index, parts in alone.items():
-            self._follow(tracks[index], parts, clock)
+            sides = self.cut_off(parts[0].box)
+            tracks[index].follow(parts, clock, any(sides))
+            if sides[0] or sides[2]:  # one who leaves may hand the track to one who enters
+                tracks[index].hidden = clock
         for index, blob in shared.items():
             _coast(tracks[index], expected[index], blob, clock)
         self._measure_velocities([*alone, *shared], flow, clock, seconds)
@@ -149,10 +75,7 @@ class Tracker:
                         other.hidden = (
                             clock  # a newcomer has vanished into it, and may come out with its track
                         )
-                track.box, track.core = (
-                    expected[index],
-                    shifted(track.core, track.vx * seconds, track.vy * seconds),
-                )
+                track.coast(expected[index])
         new = [
             self._start(parts, expected, clock)
             for parts in _group(sorted(free.values(), key=lambda blob: -blob.area))
@@ -169,11 +92,11 @@ class Tracker:
         return box[0] < _BORDER, box[1] < _BORDER, box[2] > width - _BORDER, box[3] > height - _BORDER
 
     def state(self) -> State:
-        return {"next_id": self.next_id, "tracks": [asdict(track) for track in self.tracks]}
+        return {"next_id": self.next_id, "tracks": [track.state() for track in self.tracks]}
 
     def restore(self, state: State) -> None:
         self.next_id = state["next_id"]
-        self.tracks = [Track(**t | {"behaviour": Behaviour(**t["behaviour"])}) for t in state["tracks"]]
+        self.tracks = [Track.from_state(track) for track in state["tracks"]]
 
     def _match(
         self, indices: list[int], expected: list[Corners], free: dict[int, Blob], seconds: float
@@ -192,7 +115,7 @@ class Tracker:
             elif track.id or best not in owners:
                 owners.setdefault(best, []).append(index)
             else:
-                track.seen = -1e9
+                track.seen = NEVER
         # At a low frame rate a subject does not overlap where it was.
         pairs = [
             (cost, index, b)
@@ -207,42 +130,6 @@ class Tracker:
         for b in owners:
             del free[b]
         return owners
-
-    def _follow(self, track: Track, parts: list[Blob], clock: float) -> None:
-        box = union(part.box for part in parts)
-        track.steady = track.steady + 1 if 0.55 < area(box) / area(track.box) < 1.8 else 0
-        rate, before = 1 - math.exp((track.seen - clock) / _SMOOTHING), track.width * track.height
-        core = union(part.core for part in parts if part.area > 0.1 * parts[0].area)
-        if track.path and track.merged < track.seen:
-            seconds = clock - track.seen
-            slack = 1.5 + 0.15 * track.speed * seconds + 0.15 * track.size * any(self.cut_off(box))
-            was, now = (
-                grown(shifted(track.core, track.vx * seconds, track.vy * seconds), slack),
-                grown(core, slack),
-            )
-            shared = overlap(was, now)
-            track.coherence += min(seconds / 2, 0.25) * (
-                shared / (area(was) + area(now) - shared) - track.coherence
-            )
-        track.core = core
-        swelled = (
-            area(core) > 2.2 * max(before, area(track.previous)) and core[3] - core[1] > 0.9 * track.height
-        )
-        if swelled and track.credence == 1 and track.members == 1 and track.hidden < clock - 1:
-            track.members, track.lone_area = 2, before  # it has taken in someone who had no track
-        elif area(core) < 1.3 * track.lone_area:
-            track.members, track.lone_area = 1, 0.0
-        if any(self.cut_off(box)[::2]):  # one who leaves may hand the track to one who enters
-            track.hidden = clock
-        track.width += rate * (core[2] - core[0] - track.width)
-        track.height += rate * (core[3] - core[1] - track.height)
-        covered = sum(part.area for part in parts)
-        track.mass, track.most_mass = covered, max(covered, track.most_mass * 0.9 ** (clock - track.followed))
-        track.fill, track.in_front = covered / area(core), parts[0].new > parts[0].lost
-        if sum(part.moved for part in parts) > 0.005 * covered + 1:
-            track.stirred, track.stirring = clock, track.stirring + 1
-        track.followed = clock
-        track.previous, track.box, track.seen, track.together = track.box, box, clock, 0.0
 
     def _measure_velocities(self, indices: list[int], flow: Flow, clock: float, seconds: float) -> None:
         """From the points on a subject where it has enough, since its box also changes as limbs swing."""
@@ -260,13 +147,13 @@ class Tracker:
                 vx, vy = track.vx, track.vy
             else:
                 vx, vy = (shift / seconds for shift in self._shift(track.previous, track.box))
-                _travel(track, vx * seconds, vy * seconds)
+                track.travel(vx * seconds, vy * seconds)
                 swerve = math.hypot(vx - track.vx, vy - track.vy) if clock - track.born > 1.5 * seconds else 0
                 flying = (math.hypot(vx, vy) + swerve) / track.size
                 track.flying += (flying - track.flying) * max(0.3, seconds / (clock - track.born))
             prior = 0.5 + area(track.box) / 1500  # a few points on a large subject may be only its arm
             vx, vy = (prior * vx + sum_x) / (prior + weight), (prior * vy + sum_y) / (prior + weight)
-            rate = max(1 - math.exp(-seconds / _SMOOTHING), seconds / (clock - track.born))
+            rate = max(1 - math.exp(-seconds / SMOOTHING), seconds / (clock - track.born))
             track.vx += rate * (vx - track.vx)
             track.vy += rate * (vy - track.vy)
             track.points += seconds * min(travelled, 1)
@@ -290,22 +177,8 @@ class Tracker:
         return shifts[0], shifts[1]
 
     def _start(self, parts: list[Blob], expected: list[Corners], clock: float) -> Track:
-        box, core = union(part.box for part in parts), union(part.core for part in parts)
-        track = Track(
-            box,
-            box,
-            clock,
-            clock,
-            clock,
-            core[2] - core[0],
-            core[3] - core[1],
-            Behaviour(*[centre(core)] * 3, clock),
-            core=core,
-        )
-        track.fill, track.in_front = (
-            sum(part.area for part in parts) / area(core),
-            parts[0].new > parts[0].lost,
-        )
+        track = Track.of(parts, clock)
+        box = track.box
         for other, was in zip(self.tracks, expected, strict=True):
             if other.id and overlap(box, was) > 0.5 * area(box):
                 track.parent = other.id
@@ -318,13 +191,6 @@ class Tracker:
             return True
         leaving = any(self.cut_off(track.box))
         return clock - track.seen < (_OCCLUSION if track.id and not leaving else 0.5)
-
-
-def _travel(track: Track, across: float, down: float) -> None:
-    """Leaves, water and a clock's digits change too, but they do not hold together and go nowhere."""
-    track.path += math.hypot(across, down)
-    if track.steady and track.fill > _SOLID:
-        track.net = (track.net[0] + across, track.net[1] + down)
 
 
 def _fit(box: Corners, blob: Blob, track: Track) -> float:
@@ -384,7 +250,10 @@ def _gather_fragments(
                 whole, blob.box, size
             )
             # Someone lying down breaks up where their clothes match the ground.
-            if joins or (within and tracks[index].behaviour.down):
+            if joins or (
+                tracks[index].behaviour.down
+                and overlap(grown(tracks[index].core, 8), blob.box) > 0.6 * area(blob.box)
+            ):
                 parts.append(free.pop(b))
                 whole = union([whole, blob.box])
 
@@ -406,10 +275,7 @@ def _coast(track: Track, expected: Corners, blob: Blob, clock: float) -> None:
         max(blob.box[axis] - expected[axis], 0) + min(blob.box[axis + 2] - expected[axis + 2], 0)
         for axis in (0, 1)
     ]
-    track.core = shifted(
-        track.core, expected[0] + shift[0] - track.box[0], expected[1] + shift[1] - track.box[1]
-    )
-    track.box = shifted(expected, *shift)
+    track.coast(shifted(expected, *shift))
     track.seen = track.merged = clock
     if track.speed > 0.1 * track.size:
         track.stirred = clock
@@ -429,7 +295,6 @@ def _join(tracks: list[Track], indices: list[int], seconds: float) -> list[int]:
                 track.together += seconds * (1 + 2 * inside)
                 if track.together > _TOGETHER:
                     elder.members += not part
-                    elder.lone_area = elder.lone_area or elder.width * elder.height
                     elder.box = union([elder.box, track.box])
                     joined.append(index)
                 break

@@ -86,7 +86,8 @@ class BehaviourCue(Cue):
                 own = rows[points["subject"][rows] == subject]
                 scores[own] = self._oddness(self._code(self._describe(tracks, own), context, began), context)
             scores[rows[self._routines.were_usual(points["subject"][rows])]] *= 0.3
-        return scores * points["credence"] ** 2
+        # A track that has only just begun proves little, however odd.
+        return np.minimum(scores * points["credence"] ** 2, points["age"])
 
     def pool(self, tracks: Tracks, scores: np.ndarray, ahead: float) -> np.ndarray:
         points = tracks.points

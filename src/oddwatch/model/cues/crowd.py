@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddwatch.features.tracks import Tracks
+from oddwatch.features.tracks import MOTION, Tracks
 from oddwatch.model.cues.base import Context, Cue, Visit
 from oddwatch.model.cues.speed import SpeedCue, softplus
 from oddwatch.state import State
@@ -67,6 +67,7 @@ class CrowdCue(Cue):
         heads = np.where(
             single, 1, np.clip(filling, 1, np.maximum(np.bincount(owners, minlength=len(points)), 1))
         ) * (moving > 0.5)
+        heads *= (points["kind"] != MOTION) | (points["credence"] > 0)
         order = np.lexsort((-hastes, frame))
         ahead_of_it = np.cumsum(heads[order]) - heads[order]
         ahead_of_it -= ahead_of_it[frame.searchsorted(frame)]

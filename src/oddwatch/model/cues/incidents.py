@@ -104,7 +104,7 @@ class FallenCue(IncidentCue):
     parameters = Parameters(patience=1.0, most=6.0, usual_after=6.0, trackability=0.7)
 
     def _seconds(self, points: np.ndarray) -> np.ndarray:
-        return points["down"] * (points["credence"] > 0.7)
+        return points["down"] * (points["credence"] > 0.4)
 
     def _patience(self, points: np.ndarray) -> np.ndarray:
         """The posture of a small figure is less sure, so it must last longer."""

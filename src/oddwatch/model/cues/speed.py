@@ -9,7 +9,7 @@ import numpy as np
 
 from oddwatch.compiled import kernel
 from oddwatch.events.results import Evidence
-from oddwatch.features.tracks import Tracks
+from oddwatch.features.tracks import MOTION, Tracks
 from oddwatch.model.cues.base import Context, Cue, Explanation, confidence, measure
 from oddwatch.model.speeds import SpeedStatistics
 from oddwatch.state import State
@@ -41,6 +41,9 @@ class Parameters:
     """Points in one frame at which each is learned at half weight."""
     window: float = 2.0
     """Seconds either side."""
+
+
+_ALIKE = 0.8  # share of a cluster's speed by which another's velocity may differ
 
 
 class SpeedCue(Cue):
@@ -77,7 +80,10 @@ class SpeedCue(Cue):
             reach = np.maximum(
                 p.reach, p.subject_reach * points["height"][owners] * ~points["grouped"][owners]
             )
-            motion = np.column_stack([clusters["position"], clusters["velocity"], clusters["mass"], reach])
+            on_blob = (points["kind"][owners] != MOTION) | (points["credence"][owners] > 0.4)
+            motion = np.column_stack(
+                [clusters["position"], clusters["velocity"], clusters["mass"], reach, on_blob]
+            )
             frames = tracks.frames["clock"]
             starts = np.append(clusters["clock"].searchsorted(frames), len(clusters))
             span = (self.window, min(self.window, ahead))
@@ -136,14 +142,15 @@ def _pool(
 ) -> None:
     """For each owner, the best of its clusters' means over a window that moves along with the cluster.
 
-    `motion` has the columns x, y, vx, vy, mass and reach, and `starts` gives each frame's first row.
+    `motion` has the columns x, y, vx, vy, mass, reach and whether it lies on a blob;
+    `starts` gives each frame's first row.
     """
     first = 0
     for frame in range(len(clock)):
         while clock[first] < clock[frame] - span[0]:
             first += 1
         for i in range(starts[frame], starts[frame + 1]):
-            total = mass = looks = 0.0
+            total = mass = looks = on_blob = 0.0
             for other in range(first, len(clock)):
                 later = clock[other] - clock[frame]
                 if later > span[1]:
@@ -155,6 +162,12 @@ def _pool(
                     y = motion[j, 1] - motion[i, 1] - later * (motion[i, 3] + motion[j, 3]) / 2
                     near = 1 - (x * x + y * y) / motion[i, 5] ** 2
                     if near > 0:
-                        total += weight * near * motion[j, 4] * scores[j]
+                        # What moves another way is a neighbour or a limb: it dilutes, but lends nothing.
+                        apart = (motion[j, 2] - motion[i, 2]) ** 2 + (motion[j, 3] - motion[i, 3]) ** 2
+                        if apart < _ALIKE**2 * (motion[i, 2] ** 2 + motion[i, 3] ** 2):
+                            total += weight * near * motion[j, 4] * scores[j]
+                            on_blob += weight * near * motion[j, 6] * (scores[j] > 0.5)
                         mass += weight * near * motion[j, 4]
-            oddness[owners[i]] = max(oddness[owners[i]], total / (mass + pseudo_mass * max(looks, 2.5)))
+            # Points with no blob under them may be on light or an insect, so alone they raise no event.
+            mean = min(total / (mass + pseudo_mass * max(looks, 2.5)), 0.6 + on_blob / 2)
+            oddness[owners[i]] = max(oddness[owners[i]], mean)
