@@ -168,7 +168,7 @@ class Dictionary:
         while len(self.visits) > self._most_visits or self.atoms.shape[1] > self._most_atoms:
             priority = self.visits["priority"].copy()
             priority[max(len(priority) - min(spared, len(priority) // 2), 0) :] = np.inf
-            self.keep(priority > np.sort(priority)[len(priority) // 16])
+            self.keep(np.argsort(np.argsort(priority, kind="stable")) > len(priority) // 16)
 
     def keep(self, kept: np.ndarray) -> None:
         """Forget the visits that are not `kept`, and the atoms that only they used."""
@@ -188,6 +188,7 @@ class Dictionary:
         sizes = self.visits["atoms"]
         # The kernels do not check bounds.
         fits = atoms.shape == (len(self.atoms), len(uses)) and members.shape == (sizes.sum(),)
+        fits = fits and state["examples"].shape == (len(members), 5) and len(state["sources"]) == len(sizes)
         if not (fits and (sizes > 0).all() and ((members >= 0) & (members < len(uses))).all()):
             raise ValueError("the dictionary's arrays do not fit each other")
         self.atoms, self.uses = np.array(atoms, np.float32, order="C"), uses.astype(np.float32)

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from oddwatch.errors import OddwatchError
 from oddwatch.events.results import FrameResult
 from oddwatch.features.tracks import Tracks
 from oddwatch.model.baseline import Baseline
@@ -105,7 +106,12 @@ class Scorer:
         baseline, own_copy = self.baseline(tracks.view), tracks.source in self.known
         context = baseline.context(self.reporter.labels, hindsight, own_copy)
         cues = [*baseline.cues, baseline.crowd] if len(tracks.points) else []
-        return Scored(tracks, {cue.name: cue.score(tracks, context) for cue in cues}, hindsight, own_copy)
+        scores = {cue.name: np.asarray(cue.score(tracks, context)) for cue in cues}
+        for cue in cues:
+            # The kernels that pool them do not check bounds.
+            if scores[cue.name].shape != getattr(tracks, cue.table).shape:
+                raise OddwatchError(f"the cue {cue.name} must give one score for each of the {cue.table}")
+        return Scored(tracks, scores, hindsight, own_copy)
 
     def _push(self, scored: Scored) -> Iterator[FrameResult]:
         tracks = scored.tracks

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from oddwatch.errors import OddwatchError
 from oddwatch.events.results import Evidence, Measure, Patch
 from oddwatch.features.tracks import SUBJECT, Tracks
 from oddwatch.model.cues.base import DAY, Context, Cue, Explanation, Visit, confidence, measure
@@ -164,6 +165,12 @@ class BehaviourCue(Cue):
         return {"dictionary": self.dictionary.state(), "peaks": self._peaks, "features": self._features}
 
     def restore(self, state: State) -> None:
+        if list(state["features"].items()) != list(self._features.items()):
+            learned, given = (
+                ", ".join(f"{name} ({width} values)" for name, width in features.items()) or "none"
+                for features in (state["features"], self._features)
+            )
+            raise OddwatchError(f"learned with the extractors: {learned}; given: {given}")
         self.dictionary.restore(state["dictionary"])
         self._calibrate(state["peaks"])
 
