@@ -8,10 +8,12 @@ import numpy as np
 
 from oddwatch.compiled import kernel
 from oddwatch.features import blobs
-from oddwatch.features.blobs import DIFFERS, MOVED, Blob
+from oddwatch.features.blobs import BRIGHTER, DIFFERS, MOVED, Blob
 from oddwatch.features.geometry import Corners, area, overlap, window
 from oddwatch.features.sizes import CELL
 from oddwatch.state import State
+
+SPECK = 80  # pixels; snowflakes are smaller
 
 _OFFSET = 32  # grey levels added before the logarithm, which tames noise in the dark
 _LOG = np.log(np.arange(256, dtype=np.float32) + _OFFSET)
@@ -22,6 +24,7 @@ _SOMEONE = 0.08  # picture heights; after a jump, a smaller difference is taken 
 _STILL = 0.5  # seconds without change after which a region may be judged to be vacated
 _STRUCTURE_MEMORY = 40.0  # seconds
 _SAME_EDGES = 0.7  # correlation
+_MOST_SPECKS = 22
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -44,7 +47,7 @@ class BackgroundModel:
         self._stirred = np.zeros_like(self.mask)
         self._stirred_for = 0.0
         self._frames = 0
-        self._covered = 0.0
+        self._covered = self._specks = 0.0
 
     def compare(
         self, grey: np.ndarray, seconds: float, follows: bool, subjects: Sequence[Corners]
@@ -65,7 +68,16 @@ class BackgroundModel:
             self._classify()
         self._mend_vacated(seconds, subjects)
         found, _, self._bodies = blobs.find_blobs(self.mask, self.mask, self._flags)
-        return found
+        specks = sum(blob.area < SPECK for blob in found)
+        if self.is_speckled:
+            specks += cv2.connectedComponents(blobs.half_mask(self._flags, BRIGHTER))[0]
+        self._specks += (specks - self._specks) * min(seconds / 2, 1)
+        return [blob for blob in found if blob.area >= SPECK] if self.is_speckled else found
+
+    @property
+    def is_speckled(self) -> bool:
+        """Whether snow, rain or ripples fill the picture with specks, among which nothing as small is seen."""
+        return self._specks > _MOST_SPECKS
 
     def learn(self, subjects: Iterable[Corners], candidates: Iterable[Corners], seconds: float) -> None:
         """Take up the last frame, except under subjects and under blobs that may yet become subjects."""
@@ -114,7 +126,7 @@ class BackgroundModel:
             "noise": self._noise,
             "stirred": self._stirred,
         }
-        return arrays | {"frames": self._frames, "covered": self._covered, "stirred_for": self._stirred_for}
+        return arrays | {"specks": self._specks, "frames": self._frames, "covered": self._covered, "stirred_for": self._stirred_for}
 
     @classmethod
     def from_state(cls, state: State) -> "BackgroundModel":
@@ -123,11 +135,12 @@ class BackgroundModel:
         model._stirred[:], model._stirred_for = state["stirred"], state["stirred_for"]
         model.lasting[:], model._structure[:] = state["lasting"], state["structure"]
         model._frames, model._covered = state["frames"], state["covered"]
+        model._specks = state["specks"]
         return model
 
     def _classify(self) -> None:
         self._flags = blobs.classify_pixels(self.picture, self.scene, self._before, self._noise)
-        self.mask = blobs.foreground(self._flags)
+        self.mask = blobs.foreground(self._flags, self.is_speckled)
 
     def _mend_vacated(self, seconds: float, subjects: Sequence[Corners]) -> None:
         """Still regions are judged apart from what moves, so that whoever walks off does not drag one along."""

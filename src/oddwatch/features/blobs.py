@@ -13,7 +13,7 @@ from oddwatch.compiled import kernel
 from oddwatch.features.geometry import Corners, corners
 
 # What a pixel shows, as bits.
-DIFFERS, NEW_EDGE, LOST_EDGE, MOVED = 1, 2, 4, 8
+DIFFERS, NEW_EDGE, LOST_EDGE, MOVED, BRIGHTER = 1, 2, 4, 8, 16
 
 _CONTRAST = 0.085  # log brightness; a smaller difference may be compression
 _EDGE = 0.055  # log brightness; the least step that is an outline
@@ -61,13 +61,20 @@ def classify_pixels(
 
 def half_mask(flags: np.ndarray, bit: int) -> np.ndarray:
     """At half size, where at least two pixels in four have `bit`. Lone pixels drop out."""
-    share = cv2.resize((flags & bit) * np.uint8(8 // bit), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return (share >= 4).view(np.uint8)
+    share = cv2.resize((flags & bit) * np.uint8(16 // bit), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return (share >= 8).view(np.uint8)
 
 
-def foreground(flags: np.ndarray) -> np.ndarray:
-    """The half-size mask of what differs, with narrow gaps closed."""
-    return cv2.morphologyEx(half_mask(flags, DIFFERS), cv2.MORPH_CLOSE, _SQUARE)
+def foreground(flags: np.ndarray, speckled: bool = False) -> np.ndarray:
+    """The half-size mask of what differs, with narrow gaps closed.
+
+    If `speckled`, it leaves out small bright things, which is what snow and rain are.
+    """
+    mask = half_mask(flags, DIFFERS)
+    if speckled:
+        bright = half_mask(flags, BRIGHTER)
+        mask = mask - bright + cv2.morphologyEx(bright, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _SQUARE)
 
 
 def find_blobs(mask: np.ndarray, whole: np.ndarray, flags: np.ndarray) -> Blobs:
@@ -147,6 +154,7 @@ def _classify(
                 DIFFERS * (abs(d[i]) > least)
                 + NEW_EDGE * (edge & (now > was))
                 + LOST_EDGE * (edge & (now <= was))
+                + BRIGHTER * (d[i] > least)
                 + MOVED * (abs(p[i] - last[i]) > least)
             )
 

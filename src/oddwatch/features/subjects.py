@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from oddwatch.features.background import BackgroundModel
+from oddwatch.features.background import SPECK, BackgroundModel
 from oddwatch.features.changes import ChangeFinder
 from oddwatch.features.geometry import area, gaps
 from oddwatch.features.track import Track
@@ -15,8 +15,6 @@ from oddwatch.state import State
 _OPENING = 2.0  # seconds after a jump, in which a subject may already be standing in view
 _STANDING = 0.25  # picture heights; something this tall that stirs in the opening is someone
 _TRAVEL = (12.0, 28.0)  # pixels: the least and most that a blob must travel to be a subject beyond doubt
-_SPECK = 80  # pixels; snowflakes are smaller
-_MOST_SPECKS = 22
 _INCOHERENT = 4.0  # seconds for which a subject may lose its shape on one spot
 _REMNANT = 0.3  # share of a subject's area, below which what stays is only a trace of it
 _SPARSE = 0.8  # seconds between frames at which two sightings must do
@@ -42,7 +40,8 @@ class SubjectFinder:
         self.backgrounds: dict[int, BackgroundModel] = {}
         """By view."""
         self._clock: float | None = None
-        self._opened, self._step, self._specks = 0.0, 0.2, 0.0
+        self._opened, self._step = 0.0, 0.2
+        self.is_speckled = False
 
     def update(self, grey: np.ndarray, flow: Flow, view: int, clock: float) -> None:
         follows = self._clock is not None
@@ -57,9 +56,7 @@ class SubjectFinder:
             t.core for t in tracker.tracks if t.credence > 0.5 or (t.born == self._opened and t.height > tall)
         ]
         blobs = background.compare(grey, seconds, follows, standing)
-        self._specks += (sum(blob.area < _SPECK for blob in blobs) - self._specks) * min(seconds / 2, 1)
-        if self.is_speckled:
-            blobs = [blob for blob in blobs if blob.area >= _SPECK]
+        self.is_speckled = background.is_speckled
         if seconds > 3 * self._step:  # frames were left out
             for track in tracker.tracks:
                 track.hidden = clock
@@ -76,16 +73,11 @@ class SubjectFinder:
         waiting = [t.box for t in tracker.tracks if t.credence > 0.5 or clock - t.born < _CANDIDATE]
         background.learn(sure, waiting, seconds)
 
-    @property
-    def is_speckled(self) -> bool:
-        """Whether snow, rain or ripples fill the picture with specks, among which nothing as small can be seen."""
-        return self._specks > _MOST_SPECKS
-
     def may_be_crowd(self, track: Track) -> bool:
         """Whether a blob that is no subject yet is worth measuring the speed of."""
-        if track.flying > _FLYING or track.flicker > 1.5 * _RESTLESS:
+        if _flies(track) or track.flicker > 1.5 * _RESTLESS:
             return False
-        return area(track.box) > _SPECK or (track.steady > 1 and track.flying < _FLYING / 2)
+        return area(track.box) > SPECK or track.steady > 1
 
     def is_settled(self, clock: float) -> bool:
         """Whether what the last jump left over has had time to become scenery."""
@@ -109,7 +101,6 @@ class SubjectFinder:
             "clock": self._clock,
             "opened": self._opened,
             "step": self._step,
-            "specks": self._specks,
         }
 
     def restore(self, state: State) -> None:
@@ -117,7 +108,7 @@ class SubjectFinder:
         self.changes.restore(state["changes"])
         self.backgrounds = {int(v): BackgroundModel.from_state(s) for v, s in state["backgrounds"].items()}
         self._clock, self._opened = state["clock"], state["opened"]
-        self._step, self._specks = state["step"], state["specks"]
+        self._step = state["step"]
 
     def _review(self, track: Track, background: BackgroundModel, clock: float, seconds: float) -> None:
         """Decide whether a blob is a subject, and whether it has become scenery."""
@@ -162,7 +153,7 @@ class SubjectFinder:
 
     def _credence(self, track: Track, opening: bool, clock: float) -> float:
         opening = opening and clock - track.born < 2 * _OPENING
-        if track.flying > _FLYING:
+        if _flies(track):
             return 0.0
         solid = track.in_front and track.fill > 0.4
         if opening and self._could_be_standing(track) and track.stirring >= 3:
@@ -173,12 +164,11 @@ class SubjectFinder:
                 return parent.credence * (track.stirring >= 2)
         travel = math.hypot(*track.net)
         if travel < 4 or (
-            track.mass < _SPECK and any(_is_part(track, whole) for whole in self.tracker.tracks)
+            track.mass < SPECK and any(_is_part(track, whole) for whole in self.tracker.tracks)
         ):
             return 0.0
         # Where leaves or water are always moving, or without point tracks to bear it out, it must go further.
         needed = min(max(0.7 * track.size, _TRAVEL[0]), _TRAVEL[1]) * (1 + track.flicker / _RESTLESS)
-        needed *= 1 + self.is_speckled
         straight = min(travel / track.path / 0.7, 1)
         return min(travel * straight**2 / needed / (1 if track.points > 0.15 else 1.5), 1)
 
@@ -199,3 +189,8 @@ def _is_part(track: Track, whole: Track) -> bool:
     across, down = gaps(track.box, whole.box)
     alike = math.hypot(track.vx - whole.vx, track.vy - whole.vy) < 0.35 * whole.speed
     return whole.mass > 1.5 * track.mass and across < 3 and down < 1.5 * whole.height and alike
+
+
+def _flies(track: Track) -> bool:
+    """A speck's box is wider than the speck, so its limit is lower."""
+    return track.flying > _FLYING / (2 if track.mass < SPECK and track.height < 1.5 * track.width else 1)

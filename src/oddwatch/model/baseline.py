@@ -13,6 +13,7 @@ from oddwatch.features.tables import columns_of, from_columns, join
 from oddwatch.features.tracks import POINT, SUBJECT, Tracks, shown_boxes
 from oddwatch.model.cues.base import Context, Cue, Experience, Visit
 from oddwatch.model.cues.behaviour import BehaviourCue
+from oddwatch.model.cues.coverage import CoverageCue
 from oddwatch.model.cues.crowd import CrowdCue
 from oddwatch.model.cues.incidents import FallenCue, LeftCue, TakenCue
 from oddwatch.model.cues.kind import KindCue
@@ -34,7 +35,7 @@ class Baseline:
         self.behaviour = BehaviourCue(feature_widths(plugins.extractors), reasons)
         self.speed = SpeedCue(SpeedStatistics(aspect))
         self.crowd = CrowdCue(self.speed)
-        own = [TimeCue(), FallenCue(), LeftCue(), TakenCue(), KindCue()]
+        own = [CoverageCue(aspect), TimeCue(), FallenCue(), LeftCue(), TakenCue(), KindCue()]
         self.cues: list[Cue] = [self.behaviour, self.speed, *own, *copy.deepcopy(list(plugins.cues))]
         """Those that score points, which the crowd cue does not."""
         self._open = np.zeros(0, POINT)  # the pieces of visits in progress
