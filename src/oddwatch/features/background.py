@@ -126,7 +126,12 @@ class BackgroundModel:
             "noise": self._noise,
             "stirred": self._stirred,
         }
-        return arrays | {"specks": self._specks, "frames": self._frames, "covered": self._covered, "stirred_for": self._stirred_for}
+        return arrays | {
+            "specks": self._specks,
+            "frames": self._frames,
+            "covered": self._covered,
+            "stirred_for": self._stirred_for,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> "BackgroundModel":

@@ -61,7 +61,9 @@ def classify_pixels(
 
 def half_mask(flags: np.ndarray, bit: int) -> np.ndarray:
     """At half size, where at least two pixels in four have `bit`. Lone pixels drop out."""
-    share = cv2.resize((flags & bit) * np.uint8(16 // bit), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    share = cv2.resize(
+        (flags & bit) * np.uint8(16 // bit), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
+    )
     return (share >= 8).view(np.uint8)
 
 

@@ -10,6 +10,7 @@ from oddwatch.features.tracks import CLUSTER
 
 _REACH = 12.0  # pixels from a cluster's strongest point
 _LEAST_MASS = 0.75  # trusted points
+_PASSER_MASS = 2.0
 _CLOSE_UP = 70  # pixels of height
 _AGREEMENT = 0.3  # share of its speed by which a point's velocity may differ
 
@@ -33,8 +34,8 @@ def cluster_table(
         velocity, owner = means[:count, 2:4], tracks[owners]
         apart = np.hypot(*(velocity - owner[:, 4:]).T)
         strays = (owners >= 0) & (apart > 0.55 * np.hypot(*velocity.T) + 3)
-        # On a small subject, what moves another way is more likely passing by than a limb.
-        owners[strays & (owner[:, 3] - owner[:, 1] < _CLOSE_UP)] = -1
+        # On a small subject, much that moves another way is no limb but someone who passes.
+        owners[strays & (mass[:count] > _PASSER_MASS) & (owner[:, 3] - owner[:, 1] < _CLOSE_UP)] = -1
 
     table = np.zeros(count, CLUSTER)
     table["clock"], table["position"], table["velocity"] = clock, means[:count, :2], means[:count, 2:4]

@@ -44,10 +44,17 @@ class CoverageCue(Cue):
     def score(self, tracks: Tracks, context: Context) -> np.ndarray:
         p, points = self.parameters, tracks.points
         # Where subjects can be followed, the dictionary knows better.
-        crowded = min(max((p.trackable[1] - context.experience.trackability) / (p.trackable[1] - p.trackable[0]), 0), 1)
+        crowded = min(
+            max((p.trackable[1] - context.experience.trackability) / (p.trackable[1] - p.trackable[0]), 0), 1
+        )
         if not crowded:
             return np.zeros(len(points), np.float32)
-        sure = crowded * confidence(self._visits, p.visits_needed) * (points["kind"] == SUBJECT) * points["credence"]
+        sure = (
+            crowded
+            * confidence(self._visits, p.visits_needed)
+            * (points["kind"] == SUBJECT)
+            * points["credence"]
+        )
         return np.minimum(sure * self._rare_area(points, context) / p.bar, 2)
 
     def learn(self, visit: Visit, context: Context) -> None:
@@ -61,7 +68,9 @@ class CoverageCue(Cue):
 
     def explain(self, tracks: Tracks, index: int, context: Context) -> Explanation:
         area = self._rare_area(tracks.points[index : index + 1], context)[0]
-        return Explanation("place", Evidence([measure("area where few go", "square picture heights", area, 0)]))
+        return Explanation(
+            "place", Evidence([measure("area where few go", "square picture heights", area, 0)])
+        )
 
     def state(self) -> State:
         return {"counts": self._counts, "visits": self._visits}
