@@ -65,7 +65,7 @@ class Detector:
         self.configure(settings or Settings())
 
     def configure(self, settings: Settings) -> None:
-        """Go on with another sensitivity, threshold, zones, mask, rules or `freeze`. What was learned stays."""
+        """Go on with another sensitivity, zones, mask, rules or `freeze`. What was learned stays."""
         if self.view and (settings.method, settings.paper) != (self.settings.method, self.settings.paper):
             raise OddwatchError(f"the model was learned with other method settings ({self.settings.method})")
         if settings.method == "paper" and (self._plugins.cues or self._plugins.extractors):

@@ -44,7 +44,7 @@ class Lesson:
         return cue == self.cue or cue not in _OWN_KIND
 
     def covers(self, found: Detection, size: tuple[int, int]) -> bool:
-        """Whether `found` is at one of the places, of about that size, and moves much as the subject did there."""
+        """Whether `found` is at one of the places, no larger, and moves much as the subject did there."""
         box = _fractions(found.box, size)
         near = [(place, velocity) for place, velocity in self.places if gap(box, place) <= _REACH]
         if found.cue == "time":

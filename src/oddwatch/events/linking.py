@@ -34,7 +34,7 @@ _UNTAUGHT = 8  # detections by which those that no lesson covers must outnumber 
 
 @dataclass
 class _Trail:
-    """A run of linked detections. It becomes an event, and gets an id, when one of them passes the threshold."""
+    """A run of linked detections. It becomes an event, with an id, when one passes the threshold."""
 
     began: float
     seen: float
@@ -212,7 +212,7 @@ class EventLinker:
         self._trails = [trail for trail in self._trails if not any(trail is other for other in over)]
 
     def _trail_for(self, found: Detection, result: FrameResult, scale: Scale) -> int:
-        """The trail of its subject or author, or else the nearest in reach, a strong one first; or a new one."""
+        """Its subject's or author's trail, or the nearest in reach, a strong one first, or a new one."""
         present = {
             other.subject for other in result.detections if other.score >= scale.release(self._threshold)
         }

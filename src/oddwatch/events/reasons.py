@@ -35,5 +35,5 @@ _MINOR = 0.6  # share of the event's peak score, below which a cue tells nothing
 
 
 def leading_cue(weights: dict[str, float], peaks: dict[str, float]) -> str:
-    """The cue that best describes an event, from each cue's sum of scores and its peak as a share of the event's."""
+    """The cue that best describes an event, from each one's sum of scores and share of the peak."""
     return max(weights, key=lambda cue: weights[cue] * (_TELLING.get(cue, 1) if peaks[cue] > _MINOR else 0.5))

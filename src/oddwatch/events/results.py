@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from oddwatch.state import State
-
 if TYPE_CHECKING:
     import numpy as np
 
@@ -141,10 +139,6 @@ class Part:
     last_frame: int
     track: list[TrackPoint]
 
-    @classmethod
-    def from_state(cls, state: State) -> "Part":
-        return cls(**state | {"size": tuple(state["size"]), "track": _track_from_state(state["track"])})
-
 
 def extend_parts(parts: list[Part], source: str, size: tuple[int, int], point: TrackPoint) -> None:
     """Add a point to the last part, or to a new one if the source has changed."""
@@ -152,10 +146,6 @@ def extend_parts(parts: list[Part], source: str, size: tuple[int, int], point: T
         parts.append(Part(source, size, point.time, point.time, point.frame, point.frame, []))
     parts[-1].end, parts[-1].last_frame = point.time, point.frame
     parts[-1].track.append(point)
-
-
-def _track_from_state(track: list[State]) -> list[TrackPoint]:
-    return [TrackPoint(**p | {"box": tuple(p["box"]), "velocity": tuple(p["velocity"])}) for p in track]
 
 
 @dataclass

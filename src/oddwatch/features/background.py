@@ -29,7 +29,7 @@ _SQUARE = np.ones((3, 3), np.uint8)
 
 
 class BackgroundModel:
-    """Works on log brightness, in which a change of light is an offset that varies slowly over the picture."""
+    """Works on log brightness, in which a change of light is an offset that varies slowly."""
 
     def __init__(self, grey: np.ndarray) -> None:
         self.scene = cv2.LUT(grey, _LOG)
@@ -76,7 +76,7 @@ class BackgroundModel:
 
     @property
     def is_speckled(self) -> bool:
-        """Whether snow, rain or ripples fill the picture with specks, among which nothing as small is seen."""
+        """Whether snow, rain or ripples fill the picture with specks, which hide anything as small."""
         return self._specks > _MOST_SPECKS
 
     def learn(self, subjects: Iterable[Corners], candidates: Iterable[Corners], seconds: float) -> None:
@@ -148,7 +148,7 @@ class BackgroundModel:
         self.mask = blobs.foreground(self._flags, self.is_speckled)
 
     def _mend_vacated(self, seconds: float, subjects: Sequence[Corners]) -> None:
-        """Still regions are judged apart from what moves, so that whoever walks off does not drag one along."""
+        """Still regions are judged apart, so that whoever walks off does not drag one along."""
         self._stirred |= blobs.half_mask(self._flags, MOVED)
         self._stirred_for += seconds
         if self._stirred_for < _STILL:
@@ -182,7 +182,7 @@ class BackgroundModel:
         """Take the new picture, except where something stands in front: someone may be there already."""
         self.scene += _tone_shift(self.scene[::3, ::3].ravel(), self.picture[::3, ::3].ravel(), self.scene)
         broad = cv2.medianBlur(cv2.medianBlur(_cells(self.picture - self.scene), 5)[::2, ::2].copy(), 5)
-        self.scene += cv2.resize(broad, self.scene.shape[::-1])
+        cv2.add(self.scene, cv2.resize(broad, self.scene.shape[::-1]), self.scene)
         self._classify()
         # Thin differences come from a rug that has moved, or from the camera.
         solid = cv2.morphologyEx(blobs.half_mask(self._flags, DIFFERS), cv2.MORPH_OPEN, _SQUARE)
@@ -197,7 +197,7 @@ class BackgroundModel:
 
 
 def _tone_shift(old: np.ndarray, new: np.ndarray, scene: np.ndarray) -> np.ndarray:
-    """How another exposure changes each pixel of `scene`: the median change of sample pixels about as bright."""
+    """How another exposure changes each pixel of `scene`: the median change of samples as bright."""
     bands = np.array_split(np.argsort(old, kind="stable"), 12)
     levels, shifts = ([np.median(values[band]) for band in bands] for values in (old, new - old))
     return np.interp(scene, levels, shifts).astype(np.float32)

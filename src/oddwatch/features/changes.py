@@ -1,4 +1,4 @@
-"""Things that a subject leaves behind or takes away: how the scene after a visit differs from the scene before.
+"""Things left or taken: how the scene after a visit differs from the scene before.
 
 Pixels and seconds throughout.
 """

@@ -95,7 +95,8 @@ class Observation:
     @classmethod
     def from_state(cls, state: State) -> "Observation":
         cuboids = Cuboids.from_state(state["cuboids"])
-        return cls(**state | {"size": tuple(state["size"]), "cuboids": cuboids})
+        fields: State = state | {"size": tuple(state["size"]), "cuboids": cuboids}
+        return cls(**fields)
 
 
 class _Pending(NamedTuple):

@@ -88,7 +88,7 @@ class SubjectFinder:
         self.tracker.tracks, self.changes, self._clock = [], ChangeFinder(), None
 
     def steadied(self, grey: np.ndarray, drift: np.ndarray, view: int) -> np.ndarray:
-        """A picture laid over its view. `drift` is in pixels. Where it does not reach, nothing has changed."""
+        """A picture laid over its view, by a `drift` in pixels. Beyond its reach, nothing changes."""
         unseen = self.backgrounds[view].grey() if view in self.backgrounds else grey.copy()
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(grey, drift, self.tracker.size, unseen, flags, cv2.BORDER_TRANSPARENT)
@@ -185,7 +185,7 @@ class SubjectFinder:
 
 
 def _is_part(track: Track, whole: Track) -> bool:
-    """Whether a speck goes along above or below something larger, as a head does over a coat that cannot be seen."""
+    """Whether a speck goes along with something larger, as a head does over an unseen coat."""
     across, down = gaps(track.box, whole.box)
     alike = math.hypot(track.vx - whole.vx, track.vy - whole.vy) < 0.35 * whole.speed
     return whole.mass > 1.5 * track.mass and across < 3 and down < 1.5 * whole.height and alike

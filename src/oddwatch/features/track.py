@@ -123,7 +123,7 @@ class Track:
 
     @property
     def swollen(self) -> bool:
-        """Whether it has taken in something that had no track, such as a passer-by, leaves or a patch of light."""
+        """Whether it has taken in something with no track, such as a passer-by, leaves or light."""
         return 0 < _SWOLLEN * self.established < area(self.core) and not self.behaviour.is_low
 
     @property
@@ -176,7 +176,7 @@ class Track:
         self.fill, self.in_front = self.mass / area(self.core), parts[0].new > parts[0].lost
 
     def _establish(self, seconds: float, cut_off: bool, clock: float) -> None:
-        """A subject grows freely as it comes into view, fast as it comes nearer, and not at all where it stands."""
+        """A subject grows freely as it enters, fast as it comes nearer, and not at all as it stands."""
         now = self.width * self.height
         if self.members > 1:
             self.members = 1 if area(self.core) < 1.3 * self.established else self.members

@@ -194,7 +194,7 @@ class Tracker:
 
 
 def _fit(box: Corners, blob: Blob, track: Track) -> float:
-    """Their overlap as a share of the union, or 0 if they merely touch. A person goes before their bag or ghost."""
+    """Their overlap over their union; 0 if they merely touch. A person goes before a bag or ghost."""
     shared = overlap(box, blob.box)
     # A speck where a subject was last seen is not the subject.
     if shared < 0.25 * min(area(box), area(blob.box)) or area(blob.box) < 0.12 * track.width * track.height:
@@ -234,7 +234,7 @@ def _belong_together(a: Corners, b: Corners, size: float) -> bool:
 def _gather_fragments(
     free: dict[int, Blob], alone: dict[int, list[Blob]], expected: list[Corners], tracks: list[Track]
 ) -> None:
-    """Give each track the further blobs that lie where it was expected, or that move just above or below it."""
+    """Give each track the further blobs where it was expected, or that move just above or below."""
     for index, parts in alone.items():
         size, whole = extent(expected[index]), parts[0].box
         reach, moving = grown(expected[index], 0.1 * size + 1), parts[0].moved > 0.1 * parts[0].area

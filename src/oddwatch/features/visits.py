@@ -1,10 +1,11 @@
 """Gathers each visit's track and look, so that every subject can be stored and searched for."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+from pydantic import TypeAdapter
 
 from oddwatch.events.results import Box, Part, Subject, TrackPoint, extend_parts
 from oddwatch.features.geometry import Corners, window
@@ -23,6 +24,9 @@ class _Visit:
     """Of the weight of each look, and of its measures times that weight."""
     longest_stay: float = 0.0
     length: float = 0.0
+
+
+_OPEN = TypeAdapter(dict[int, _Visit])
 
 
 class VisitLog:
@@ -67,13 +71,10 @@ class VisitLog:
         return Subject(subject, visit.parts, [round(value, 3) for value in means + times])
 
     def state(self) -> State:
-        return {str(subject): asdict(visit) for subject, visit in self._open.items()}
+        return _OPEN.dump_python(self._open, mode="json")
 
     def restore(self, state: State) -> None:
-        self._open = {
-            int(subject): _Visit(**visit | {"parts": [Part.from_state(part) for part in visit["parts"]]})
-            for subject, visit in state.items()
-        }
+        self._open = _OPEN.validate_python(state)
 
 
 def _look(grey: np.ndarray, box: Corners) -> list[float]:

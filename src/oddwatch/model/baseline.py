@@ -11,7 +11,7 @@ from oddwatch.events.results import Label
 from oddwatch.features.extraction import feature_widths
 from oddwatch.features.tables import columns_of, from_columns, join
 from oddwatch.features.tracks import POINT, SUBJECT, Tracks, shown_boxes
-from oddwatch.model.cues.base import Context, Cue, Experience, Visit
+from oddwatch.model.cues.base import DAY, Context, Cue, Experience, Visit
 from oddwatch.model.cues.behaviour import BehaviourCue
 from oddwatch.model.cues.coverage import CoverageCue
 from oddwatch.model.cues.crowd import CrowdCue
@@ -125,6 +125,9 @@ class Baseline:
         experience.seconds += float(steps.sum())
         experience.empty_seconds += float(steps[~occupied].sum())
         if not math.isnan(tracks.start):
+            experience.days += (tracks.start + float(frames["time"][-1])) // DAY > max(
+                experience.last, 0
+            ) // DAY
             experience.first = min(experience.first, tracks.start + float(frames["time"][0]))
             experience.last = max(experience.last, tracks.start + float(frames["time"][-1]))
 

@@ -1,6 +1,6 @@
 """From the cues' oddness to frame results.
 
-oddness = √Σ (each cue's oddness)², and score = 5 × log₂(1 + oddness): 5 is an event, and 10 three times as odd.
+oddness = √Σ (each cue's oddness)², and score = 5 × log₂(1 + oddness). So 5 is an event.
 """
 
 import math
@@ -59,7 +59,7 @@ class Scored:
 
     @classmethod
     def from_state(cls, state: State) -> "Scored":
-        return cls(**state | {"tracks": Tracks.from_state(state["tracks"])})
+        return cls(Tracks.from_state(state["tracks"]), state["scores"], state["hindsight"], state["own_copy"])
 
 
 def score_of(oddness: np.ndarray) -> np.ndarray:
@@ -143,7 +143,7 @@ class Reporter:
             box = enclosing(view.box(row) for row in rows) if rows else everything
             found.append(Detection(crowd, box, "crowd", (0.0, 0.0), Evidence()))
         if view.tracks.frames["view_lost"][index]:
-            result.score = float(score_of(np.float64(_VIEW_ODDNESS)))
+            result.score = float(score_of(np.array(_VIEW_ODDNESS)))
             found.append(Detection(result.score, everything, "view", (0.0, 0.0), Evidence()))
         found.sort(key=lambda detection: -detection.score)
 

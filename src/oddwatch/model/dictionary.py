@@ -116,21 +116,19 @@ class Dictionary:
         return Codes(visits, atoms, codes, offsets, code_costs(offsets, codes, _LOCALITY), others)
 
     def distances(self, piece: Pieces, concurrent: bool = False) -> np.ndarray:
-        """From one piece to each remembered visit; infinite if that was in view with it, unless `concurrent`."""
+        """From one piece to each visit; infinite if that was in view with it, unless `concurrent`."""
         starts = np.cumsum(self.visits["atoms"]) - self.visits["atoms"]
         distances = self._member_distances(piece, concurrent)
         return np.minimum.reduceat(distances, starts) if len(starts) else distances
 
-    def example(self, piece: Pieces, within: float, usual_below: float) -> Patch | None:
-        """Where to see the nearest of the visits `within` reach whose oddness stayed below `usual_below`."""
+    def example(self, piece: Pieces, within: float, among: np.ndarray) -> Patch | None:
+        """Where to see the nearest visit `within` reach, `among` those that are marked true."""
         distances = self._member_distances(piece, False)
         near = np.flatnonzero(distances < within)
-        return next(
-            iter(self._patches(near[np.argsort(distances[near], kind="stable")], usual_below, 1)), None
-        )
+        return next(iter(self._patches(near[np.argsort(distances[near], kind="stable")], among, 1)), None)
 
-    def examples_of(self, atom: int, usual_below: float, most: int = 3) -> list[Patch]:
-        return self._patches(np.flatnonzero(self.members == atom), usual_below, most)
+    def examples_of(self, atom: int, among: np.ndarray, most: int = 3) -> list[Patch]:
+        return self._patches(np.flatnonzero(self.members == atom), among, most)
 
     def forget_examples(self) -> None:
         self.examples = np.full_like(self.examples, np.nan)
@@ -207,9 +205,9 @@ class Dictionary:
             distances[np.repeat(beside, visits["atoms"])] = np.inf
         return distances
 
-    def _patches(self, members: np.ndarray, usual_below: float, most: int) -> list[Patch]:
+    def _patches(self, members: np.ndarray, among: np.ndarray, most: int) -> list[Patch]:
         visits = np.cumsum(self.visits["atoms"]).searchsorted(members, "right")
-        shown = (self.visits["oddness"][visits] < usual_below) & ~np.isnan(self.examples[members, 0])
+        shown = among[visits] & ~np.isnan(self.examples[members, 0])
         rows = zip(visits[shown][:most].tolist(), self.examples[members[shown][:most]].tolist(), strict=True)
         return [
             Patch(self.sources[v], time, (int(x), int(y), int(w), int(h))) for v, (time, x, y, w, h) in rows

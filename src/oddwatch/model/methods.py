@@ -28,7 +28,7 @@ class Method(Protocol):
         scoring: bool,
         update: Update,
     ) -> None:
-        """The next observation. `start` is its source's `wall_seconds`; see `ConditionMonitor` for the rest."""
+        """The next observation. `start` is its source's `wall_seconds`; see `ConditionMonitor`."""
 
     def cut(self, scoring: bool, update: Update) -> None:
         """A source has ended or has a gap, though the next picture may yet follow on."""

@@ -1,4 +1,4 @@
-"""New routines. Hindsight would call them usual, so the first visit of each is judged by what came before it."""
+"""New routines. Hindsight would call them usual, so each one's first visit is judged by the past."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Routines:
         self._usual = bytearray()  # by subject
 
     def note(self, subject: int, piece: Pieces, oddness: float, visits_before: int, remembered: int) -> None:
-        """Take a visit's oddness as judged by the visits before it, of which at most `remembered` are kept."""
+        """Take a visit's oddness by the visits before it, of which at most `remembered` are kept."""
         if oddness >= 1 and visits_before >= _EXPECTED and len(self._candidates) < _MOST_CANDIDATES:
             self._candidates.append(Routine(subject, piece, visits_before))
         if oddness < 0.7 and visits_before > remembered:
@@ -69,7 +69,7 @@ class Routines:
         return ((s, r.began) for s, r in self._routines.items() if (subjects == s).any())
 
     def were_usual(self, subjects: np.ndarray) -> np.ndarray:
-        """Which were usual at their time. A busy camera's sample of visits may hold too few of an hour's rush."""
+        """Which were usual at their time. A busy camera's sample may hold too few of an hour's rush."""
         flags = np.frombuffer(
             bytes(self._usual[subjects.min(initial=1 << 62) // 8 : subjects.max(initial=0) // 8 + 1]),
             np.uint8,

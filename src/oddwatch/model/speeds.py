@@ -17,6 +17,7 @@ _REACH = (2.0, 1.2)  # rows and columns over which places pool
 _BAND_PRIOR = 3.0  # weight of a place's band of the picture, in seconds of a point's movement
 _AXIS_PRIOR = 300.0  # the same for all headings, against one axis
 _MEMORY = 3e6  # seconds of points' movement, beyond which the oldest fades
+# A little below the quartiles, since events are at the fast end. The outer two span 1.35 standard deviations.
 _QUANTILES, _QUANTILE_SPAN = (0.2, 0.45, 0.7), 1.35
 _STALE = 1.08  # growth of the histograms at which the quartiles are worked out again
 
@@ -100,7 +101,7 @@ def _normalised(histograms: np.ndarray) -> np.ndarray:
 
 
 def _with_band(histograms: np.ndarray) -> np.ndarray:
-    """Each place leans on its band of the picture, where things are about as far away, and that on the scene."""
+    """Each place leans on its band of the picture, which is about as far away, and that on the scene."""
     band = _smooth(histograms, (3.0, 6.0)) + np.float32(0.05) * _normalised(histograms.sum(axis=(0, 1)))
     return _smooth(histograms, _REACH) + np.float32(_BAND_PRIOR) * _normalised(band)
 
@@ -111,7 +112,7 @@ def _median_and_deviation(histograms: np.ndarray, span: tuple[float, float], uni
     # Each bin counts by the part of it that lies below the quantile.
     low, median, high = (
         unit(span[0] + np.clip((q - upto) / shares + 1, 0, 1).mean(axis=-1) * (span[1] - span[0]))
-        for q in np.float32(_QUANTILES)
+        for q in _QUANTILES
     )
     return np.stack([median, (high - low) / _QUANTILE_SPAN], axis=-1).astype(np.float32)
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from oddwatch.events.results import Learned, Patch
 from oddwatch.model.baseline import Baseline
+from oddwatch.model.cues.behaviour import USUAL
 from oddwatch.model.descriptor import plain_values
 
 ROWS, COLUMNS = 12, 16
 _SHOWN_ATOMS, _PATCHES_PER_ATOM = 20, 3
 _PIECE = 0.6  # seconds that one use of an atom stands for
-_USUAL = 0.7  # the greatest oddness of a visit that may be shown as usual
 
 
 def summarise(baseline: Baseline) -> Learned:
@@ -31,11 +31,12 @@ def summarise(baseline: Baseline) -> Learned:
     )
 
     visits = np.bincount(dictionary.members, minlength=len(atoms))
+    calm = dictionary.visits["oddness"] < USUAL
     common = np.argsort(-visits, kind="stable").tolist()
     usual: list[Patch | None] = [None] * (ROWS * COLUMNS)
     for atom in common:
         if visits[atom] > 1 and not usual[cells[atom]]:
-            usual[cells[atom]] = next(iter(dictionary.examples_of(atom, _USUAL)), None)
+            usual[cells[atom]] = next(iter(dictionary.examples_of(atom, calm)), None)
     activity = np.minimum(uses * _PIECE / max(baseline.experience.seconds, 1), 1)
     return Learned(
         activity=activity.round(4).reshape(ROWS, COLUMNS).tolist(),
@@ -45,6 +46,6 @@ def summarise(baseline: Baseline) -> Learned:
         usual=[usual[row * COLUMNS : (row + 1) * COLUMNS] for row in range(ROWS)],
         atom_use=[round(float(visits[atom] / visits.sum()), 5) for atom in common[:_SHOWN_ATOMS]],
         atom_patches=[
-            dictionary.examples_of(atom, np.inf)[:_PATCHES_PER_ATOM] for atom in common[:_SHOWN_ATOMS]
+            dictionary.examples_of(atom, calm, _PATCHES_PER_ATOM) for atom in common[:_SHOWN_ATOMS]
         ],
     )

@@ -25,6 +25,8 @@ class Experience:
     points: float = 20.0
     clean_points: float = 20.0
     """Of all subjects' points, those that were surely one subject. Both start with a pseudo-count."""
+    days: int = 0
+    """Calendar days with any footage."""
     first: float = float("inf")
     last: float = float("-inf")
     """The earliest and latest real time, as `wall_seconds`."""
@@ -42,7 +44,7 @@ class Experience:
     def rarity(self, alike: float, among: float | None = None) -> str:
         """Such as "2 of 212 visits in 10 days". Both counts include the visit in question."""
         total = max(round(self.visits if among is None else among), round(alike), 1)
-        seconds = max(self.span, self.seconds)
+        seconds = max(min(self.span, self.days * DAY), self.seconds)
         units = (("days", DAY), ("hours", 3600), ("minutes", 60), ("seconds", 1))
         unit, length = next((u for u in units if seconds >= 1.5 * u[1]), units[-1])
         return f"{round(alike)} of {total} visit{'s' * (total != 1)} in {round(seconds / length)} {unit}"

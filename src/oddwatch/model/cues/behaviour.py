@@ -43,12 +43,18 @@ class Parameters:
     margin: float = 1.4
     """Times that residual, which is just unusual. It keeps varied or badly tracked scenes quiet."""
     calibration_visits: int = 300
+    """The latest, from which that is worked out."""
+    crowd_powers: tuple[float, float] = (7, 1.5)
+    """Of trackability, by which costs are multiplied: for a stay or a turn, and for the rest."""
     memory: float = 21 * DAY
     """Seconds in which a visit's chance of being remembered falls to a third, once there are too many."""
     most_visits: int = 512
     most_atoms: int = 1536
 
 
+USUAL = 0.7
+"""The oddness below which a visit may be shown as a usual one."""
+_OVER = 60.0  # seconds after which most events are over
 _ALIKE = 1.0  # the distance within which a visit counts as like another
 
 
@@ -69,7 +75,7 @@ class BehaviourCue(Cue):
         self._needs_identity = np.isin(self._cues, ("lingering", "turning"))
         self._is_place = (self._cues == "place").astype(np.float32)
         self.dictionary = Dictionary(len(self._cues), p.most_atoms, p.most_visits)
-        self._groups = np.float32(self._cues[:, None] == np.array(list(dict.fromkeys(self._cues))))
+        self._groups = (self._cues[:, None] == np.array(list(dict.fromkeys(self._cues)))).astype(np.float32)
         """(values, cues): which cue each value belongs to."""
         self._calibrate(np.zeros((0, self._groups.shape[1])))
         self._routines = Routines()
@@ -159,7 +165,16 @@ class BehaviourCue(Cue):
     def usual_visit(self, tracks: Tracks, index: int) -> Patch | None:
         """A visit to the same place in which nothing was odd."""
         piece = self._describe(tracks, np.array([index])).weighted(self._is_place)
-        return self.dictionary.example(piece, _ALIKE, usual_below=0.7)
+        # Not while this visit lasts, or its picture would show the intruder too.
+        point, visits = tracks.points[index], self.dictionary.visits
+        earlier, later = (
+            visits["ended"] < point["clock"] - point["age"],
+            visits["began"] > point["clock"] + _OVER,
+        )
+        usual = visits["oddness"] < USUAL
+        return self.dictionary.example(piece, _ALIKE, usual & earlier) or self.dictionary.example(
+            piece, _ALIKE, usual & later
+        )
 
     def state(self) -> State:
         return {"dictionary": self.dictionary.state(), "peaks": self._peaks, "features": self._features}
@@ -205,7 +220,7 @@ class BehaviourCue(Cue):
         self._weights = self._groups @ np.maximum(p.margin * usual, 1) ** -2
 
     def _code(self, pieces: Pieces, context: Context, before: float = math.inf) -> Codes:
-        """Over the visits that began `before` that clock, with each value's weight cut while little is seen."""
+        """Over the visits that began `before` that clock. Values weigh less while little is seen."""
         p, visits = self.parameters, self.dictionary.visits
         weights = (visits["began"] < before).astype(np.float32)
         seen = max(float(weights.sum()) - context.hindsight, 0)
@@ -213,11 +228,13 @@ class BehaviourCue(Cue):
         weights[-p.recent :] *= 1 if context.hindsight else max(needed / p.routine_visits, 1)
         chances = seen + context.experience.empty_seconds / p.empty_as_visit
         sure = confidence(chances, np.where(self._is_place, p.visits_for_place, p.visits_for_manner))
-        return self.dictionary.code(pieces.weighted(np.float32(sure)), needed, weights, context.own_copy)
+        return self.dictionary.code(pieces.weighted(np.asarray(sure)), needed, weights, context.own_copy)
 
     def _oddness(self, codes: Codes, context: Context) -> np.ndarray:
         # A stay or a turn rests on following one subject for a while, and so suffers most in a crowd.
-        belief = context.experience.trackability ** np.where(self._needs_identity, 7, 1.5)
+        belief = context.experience.trackability ** np.where(
+            self._needs_identity, *self.parameters.crowd_powers
+        )
         lone = min(context.experience.empty_seconds / self.parameters.lone_after, 1.6)
         return np.where(codes.others > 0, np.sqrt(codes.costs @ (self._weights * belief)), lone)
 

@@ -1,6 +1,6 @@
 """A kind of subject that is rare here, such as a bicycle among walkers or a first dog. It needs labels.
 
-oddness = strength × confidence(labelled visits) × (1 − like visits / visits that would make it usual)
+oddness = strength × confidence(labelled visits) × (1 − share of like visits / usual share)²
 """
 
 from dataclasses import dataclass
@@ -15,11 +15,11 @@ from oddwatch.state import State
 
 @dataclass(frozen=True)
 class Parameters:
-    strength: float = 1.5
+    strength: float = 2.2
     """The oddness of a kind never seen before."""
-    half_share: float = 0.04
-    """The share of the labelled visits at which a kind's oddness is halved."""
-    visits_needed: float = 10.0
+    usual_share: float = 0.12
+    """The share of the other labelled visits from which a kind is not odd at all."""
+    visits_needed: float = 6.0
     """Labelled visits at which it counts by half."""
 
 
@@ -37,9 +37,8 @@ class KindCue(Cue):
             if label := context.labels.get(subject):
                 alike, total = self._others(label.name, context)
                 sure = label.confidence * confidence(total, p.visits_needed)
-                scores[points["subject"] == subject] = (
-                    sure * p.strength / (1 + alike / max(total, 1) / p.half_share)
-                )
+                rarity = max(1 - alike / max(total, 1) / p.usual_share, 0) ** 2
+                scores[points["subject"] == subject] = sure * p.strength * rarity
         return scores
 
     def learn(self, visit: Visit, context: Context) -> None:

@@ -110,11 +110,11 @@ class SpeedCue(Cue):
             return Explanation(self.name)
         pace, bulk = self.departures(own, context)
         weights = own["mass"] * softplus(pace + bulk)
-        speed, usual, pace, bulk = (
+        speed, usual, faster, bulkier = (
             float(np.average(values, weights=weights + 1e-6))
             for values in (np.hypot(*own["velocity"].T), self.statistics.usual_speed(own), pace, bulk)
         )
-        cue = "shape" if bulk > max(pace, 1) and speed < 1.3 * usual else self.name
+        cue = "shape" if bulkier > max(faster, 1) and speed < 1.3 * usual else self.name
         return Explanation(cue, Evidence([measure("speed", "picture heights a second", speed, usual)]))
 
     def state(self) -> State:

@@ -124,7 +124,8 @@ class TimeCue(Cue):
         values = np.column_stack(columns).astype(np.float32)
         hour = 24 / (2 * np.pi) / p.hours
         weights = np.tile(
-            np.float32([hour, hour, 1 / p.height, 1 / p.proportions, 1 / p.depth, 3]), (len(points), 1)
+            np.array([hour, hour, 1 / p.height, 1 / p.proportions, 1 / p.depth, 3], np.float32),
+            (len(points), 1),
         )
         return Pieces(values, weights, weights, points["clock"].copy())
 
