@@ -88,13 +88,15 @@ def test_the_caption_gives_the_source_and_the_time(video, tmp_path, start, when)
     assert likeness("yard.mp4", when) > max(0.95, likeness("yard.mp4", when.replace(":03", ":04")))
 
 
-def test_a_caption_in_chinese_is_not_question_marks():
+def test_a_name_that_the_font_lacks_is_left_out_of_the_caption():
     def drawn(text):
         canvas = Canvas(SIZE, captioned=True)
-        canvas.caption(text, "")
+        canvas.caption(text, "0:00:03")
         return canvas.pixels.tobytes()
 
-    assert len({drawn(text) for text in ("前门", "后院", "입구", "??")}) == 4
+    assert drawn("前门.mp4") == drawn("입구.mp4") == drawn("") != drawn("??.mp4")
+    assert len({drawn(text) for text in ("Küche", "Kuche", "K?che", "Двор", "????", "")}) == 6
+    assert drawn("Ku\u0308che") == drawn("Küche")
 
 
 def test_an_event_across_two_files_is_one_clip(tmp_path):

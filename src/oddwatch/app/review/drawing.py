@@ -1,10 +1,11 @@
 """Boxes and captions drawn straight on YUV planes, which spares two colour conversions a frame."""
 
 import threading
+import unicodedata
+from functools import cache
 
 import cv2
 import numpy as np
-from noto_cjk_sans_jp_regular import FONT_PATH
 
 Size = tuple[int, int]
 
@@ -64,7 +65,12 @@ class Canvas:
             inside[:line] = inside[-line:] = inside[:, :line] = inside[:, -line:] = colour
 
     def caption(self, left: str, right: str) -> None:
-        """Write in the bar. The left text loses its beginning if both do not fit."""
+        """Write in the bar. The left text loses its beginning if both do not fit.
+
+        It is left out if the font lacks any of its letters, which would show as question marks.
+        """
+        left = unicodedata.normalize("NFC", left)
+        left = left if all(map(_has_glyph, left)) else ""
         if (left, right) == self._text:
             return
         self._text = (left, right)
@@ -77,7 +83,7 @@ class Canvas:
             left = "..." + self._text[0][len(self._text[0]) - kept :]
         self._bar[:] = _BLACK
         for text, x in ((left, pad), (right, room + 2 * pad)):
-            cv2.putText(self._bar, text, (x, round(height * 0.74)), (_WHITE,), _font(text), scale)
+            cv2.putText(self._bar, text, (x, round(height * 0.74)), (_WHITE,), _font(), scale)
 
     def jpeg(self) -> bytes:
         return jpeg(cv2.cvtColor(self.pixels, cv2.COLOR_YUV2BGR_I420))
@@ -96,13 +102,22 @@ def _planes(yuv: np.ndarray) -> list[np.ndarray]:
     return [yuv[:height], *yuv[height:].reshape(2, height // 2, width // 2)]
 
 
-def _font(text: str) -> cv2.FontFace:
-    """OpenCV's own font lacks Chinese, Japanese and Korean. The one that has them takes 16 MB to load."""
-    name = "sans" if text.isascii() else str(FONT_PATH)
-    if name not in vars(_fonts):
-        vars(_fonts)[name] = cv2.FontFace(name)
-    return vars(_fonts)[name]
+def _font() -> cv2.FontFace:
+    if not hasattr(_fonts, "sans"):
+        _fonts.sans = cv2.FontFace("sans")
+    return _fonts.sans
+
+
+@cache
+def _has_glyph(character: str) -> bool:
+    """OpenCV cannot be asked, but it draws "?" for what it lacks."""
+    if character.isascii():
+        return True
+    drawn, missing = np.zeros((2, 32, 32), np.uint8)
+    for picture, text in ((drawn, character), (missing, "?")):
+        cv2.putText(picture, text, (4, 24), (_WHITE,), _font(), 16)
+    return not np.array_equal(drawn, missing)
 
 
 def _text_width(text: str, scale: int) -> int:
-    return cv2.getTextSize((0, 0), text, (0, 0), _font(text), scale)[2] if text else 0
+    return cv2.getTextSize((0, 0), text, (0, 0), _font(), scale)[2] if text else 0
