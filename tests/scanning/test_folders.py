@@ -208,6 +208,24 @@ def test_a_damaged_store_is_refused_and_costs_no_clip(size):
     assert scan(overwrite=True).events
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE state SET value = x'00' WHERE key LIKE '%.detector'",
+        "UPDATE state SET value = '{' WHERE key != 'revision'",
+        "UPDATE events SET event = '{'",
+    ],
+)
+def test_overwrite_replaces_a_run_whose_stored_values_cannot_be_read(damage):
+    first_file(), scan()
+    with open_run_store("run") as store:
+        store.run(damage)
+    film(Path("cam/2.mp4"), 26, 4)
+    with pytest.raises(OddwatchError, match=r"camera\.sqlite"):
+        scan()
+    assert scan(overwrite=True).events
+
+
 def test_new_files_in_a_folder_are_added_as_if_they_had_been_there(read):
     film(Path("cam/1.mp4"), 14, 9.3), scan()
     film(Path("cam/2.mp4"), 23.3, 18), scan()

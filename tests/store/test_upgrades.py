@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from support.samples import OPTIONS, unpack
-from support.scans import contents
+from support.scans import contents, read_only
 
 import oddwatch
 from oddwatch import OddwatchError
@@ -34,6 +36,41 @@ def test_a_run_with_an_emptied_log_is_refused_and_left_as_it_was(recorded, name)
     with pytest.raises(OddwatchError, match="--overwrite"):
         oddwatch.scan("footage", RUN, report=False)
     assert len(oddwatch.scan("footage/1.mp4", RUN, report=False, overwrite=True).sources) == 1
+
+
+@pytest.mark.parametrize("name", ["state/checkpoint", "state/request.json"])
+def test_overwrite_replaces_a_run_whose_state_cannot_be_opened(recorded, name):
+    (RUN / name).unlink()
+    (RUN / name).mkdir()
+    assert len(oddwatch.scan("footage/1.mp4", RUN, report=False, overwrite=True).sources) == 1
+
+
+READING = """
+import sys, pytest, oddwatch
+from oddwatch.cli import app
+from oddwatch.runs import Run
+
+run = Run.open(sys.argv[1])
+assert len(oddwatch.find(run.folder)) == len(run.events) == len(run.events_at(run.settings.sensitivity)) > 0
+assert len(run.scores()) == 2
+with run.open_store() as store, pytest.raises(oddwatch.OddwatchError, match="read"):
+    store.events.change(run.events[0].id, kept=True)
+app(["evaluate", sys.argv[1], "seen.csv"])
+"""
+
+
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_a_read_only_run_is_opened_searched_and_evaluated(recorded, upgraded):
+    Path("seen.csv").write_text("clip,start,end\n2.mp4,1,3\n")
+    if upgraded:
+        Run.open(RUN)
+    before = contents(RUN)
+    with read_only(RUN) as prefix:
+        done = subprocess.run([*prefix, sys.executable, "-c", READING, RUN], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Frame AUC" in done.stdout
+    assert "--plots" in done.stderr
+    assert contents(RUN) == before
 
 
 def test_a_column_added_to_the_old_scores_is_kept(recorded):

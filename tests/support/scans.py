@@ -1,11 +1,13 @@
 """Small staged footage for tests of whole scans, and ways to run and compare them."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -41,6 +43,16 @@ def run_command(*arguments, **options):
     done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+@contextmanager
+def read_only(folder):
+    """Gives the start of a command line that cannot write there. Root must give up a capability for that."""
+    subprocess.run(["chmod", "-R", "a-w", folder], check=True)
+    try:
+        yield ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", folder], check=True)
 
 
 def start_command(*arguments):

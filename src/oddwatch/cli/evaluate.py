@@ -1,6 +1,7 @@
 """`oddwatch evaluate`."""
 
 import json
+import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -45,7 +46,10 @@ def evaluate(
     metrics = comparison.metrics()
     text = json.dumps(asdict(metrics), indent=2) if as_json else _table(metrics)
     typer.echo(text.encode(sys.stdout.encoding, "backslashreplace"))
-    say("Plots: " + ", ".join(redact(str(path)) for path in write_plots(comparison, plots or run)))
+    if plots or os.access(run, os.W_OK):
+        say("Plots: " + ", ".join(redact(str(path)) for path in write_plots(comparison, plots or run)))
+    else:
+        say(redact(f"No plots: {run} is read-only. Name a folder for them with --plots."), "yellow")
     if not all(scanned.complete for scanned in comparison.runs):
         say("The scan could not analyse some of its footage: see the warnings in events.json.", "yellow")
         raise typer.Exit(Status.PARTIAL)

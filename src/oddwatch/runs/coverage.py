@@ -11,9 +11,9 @@ SHORTEST_WARMUP = 5.0  # seconds; about the time that one person takes to cross 
 
 
 def run_warnings(store: CameraStore) -> list[RunWarning]:
-    """Those that belong to no source that was read: doubts about the whole run, and files passed over."""
-    doubted = store.get("doubts", []) if store.get("finished") else []
-    return [RunWarning(**warning) for warning in doubted + store.get("skipped", [])]
+    """Those that belong to no source that was read: those about the whole run, and files passed over."""
+    overall = store.get("run_warnings", []) if store.get("finished") else []
+    return [RunWarning(**warning) for warning in overall + store.get("skipped", [])]
 
 
 def watched_seconds(sources: list[RunSource], warnings: list[RunWarning]) -> float:
@@ -36,7 +36,9 @@ def default_warmup(seconds: float) -> float:
     return min(max(round(seconds * WARMUP_SHARE, 1), 0.1), LONGEST_DEFAULT_WARMUP)
 
 
-def doubts(settings: Settings, asked: float | None, seconds: float, before: float | None) -> list[RunWarning]:
+def short_footage_warnings(
+    settings: Settings, asked: float | None, seconds: float, before: float | None
+) -> list[RunWarning]:
     """What to say about how little a finished run had to learn from.
 
     Args:

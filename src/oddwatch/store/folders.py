@@ -1,5 +1,6 @@
 """Where stores lie: in the folder of a scan, of a batch or of a watch."""
 
+import os
 from os import PathLike
 from pathlib import Path
 
@@ -21,14 +22,18 @@ def is_run(folder: Path) -> bool:
 
 
 def open_run_store(folder: str | PathLike[str], create: bool = False) -> CameraStore:
-    """The store of the scan in `folder`. A folder of version 0.1 is upgraded."""
+    """The store of the scan in `folder`. A folder of version 0.1 is upgraded, or only read if it must be."""
     folder = Path(folder)
     if not create and not (folder / STORE).exists():
         if not is_run(folder):
             raise OddwatchError(f"{folder}: not the folder of a scan: it has no {STORE}")
-        from oddwatch.store.run_v1 import upgrade_run_folder  # it loads the detector
+        from oddwatch.store import run_v1  # it loads the detector
 
-        upgrade_run_folder(folder, STORE)
+        if not os.access(folder, os.W_OK):
+            store = CameraStore(run_v1.upgraded_copy(folder.resolve()), folder, folder.resolve().name)
+            store.run("PRAGMA query_only = ON")  # a verdict must be refused, not lost with the copy
+            return store
+        run_v1.upgrade_run_folder(folder, STORE)
     return CameraStore(folder / STORE, folder, folder.resolve().name, create=create)
 
 

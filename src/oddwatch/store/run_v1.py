@@ -4,15 +4,19 @@ Its sources have frame results but no tracks, so they keep the scores that they 
 detector had learned becomes the starting point for new footage.
 """
 
+import atexit
 import csv
 import io
 import json
+import shutil
+import tempfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -45,14 +49,28 @@ def upgrade_run_folder(folder: Path, name: str) -> None:
         try:
             for stale in folder.glob(f"{draft.name}*"):  # with its journal, if an upgrade was killed
                 stale.unlink()
-            with CameraStore(draft, folder, "", create=True) as store, store.transaction():
-                _OldRun(folder).copy_to(store)
+            _convert(folder, draft)
             draft.rename(folder / name)
-        except (ValueError, LookupError, TypeError):
-            raise Damaged(f"{folder}: its state is damaged") from None
         finally:
             draft.unlink(missing_ok=True)
         (folder / "state").rename(folder / _SET_ASIDE)
+
+
+@cache
+def upgraded_copy(folder: Path) -> Path:
+    """A store for a folder that cannot be written to. It lasts as long as the process."""
+    scratch = Path(tempfile.mkdtemp(prefix="oddwatch-"))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    _convert(folder, scratch / "copy.sqlite")
+    return scratch / "copy.sqlite"
+
+
+def _convert(folder: Path, path: Path) -> None:
+    try:
+        with CameraStore(path, folder, "", create=True) as store, store.transaction():
+            _OldRun(folder).copy_to(store)
+    except (ValueError, LookupError, TypeError):
+        raise Damaged(f"{folder}: its state is damaged") from None
 
 
 def _read_checkpoint(path: Path) -> dict[str, Any]:
@@ -143,7 +161,7 @@ class _OldRun:
         store.put("lowest_threshold", asked["threshold"])
         store.scale = self.scale
         store.put("skipped", [w for w in self.head["warnings"] if w["kind"] == "skipped"])
-        store.put("doubts", [w for w in self.head["warnings"] if w["source"] is None])
+        store.put("run_warnings", [w for w in self.head["warnings"] if w["source"] is None])
         if (self.folder / "state/learned.json").exists():
             with self._reading("state/learned.json") as data:
                 store.learned = LEARNED.validate_json(data)
@@ -232,7 +250,6 @@ class _OldRun:
         try:
             yield path.read_bytes()
         except OSError as error:
-            kind = Damaged if isinstance(error, FileNotFoundError) else OddwatchError
-            raise kind(f"{path}: cannot read: {error.strerror}") from None
+            raise Damaged(f"{path}: cannot read: {error.strerror}") from None
         except (ValueError, LookupError, TypeError, csv.Error):
             raise Damaged(f"{path}: damaged or cut short") from None

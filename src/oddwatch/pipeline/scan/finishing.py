@@ -17,7 +17,7 @@ from oddwatch.pipeline.scan.progress import Progress
 from oddwatch.pipeline.scan.scanner import Scanner
 from oddwatch.pipeline.scan.threads import single_threaded_libraries
 from oddwatch.runs import Run, RunSource
-from oddwatch.runs.coverage import default_warmup, doubts
+from oddwatch.runs.coverage import default_warmup, short_footage_warnings
 from oddwatch.runs.export import write_exports
 from oddwatch.runs.folder import REPORT
 from oddwatch.runs.footage import absence
@@ -41,8 +41,10 @@ def finish(plan: Plan, store: CameraStore, progress: Progress) -> Run:
     if store.revision != revision:
         (store.folder / REPORT).unlink(missing_ok=True)  # it shows other events
     run = Run.of(store)
-    doubted = doubts(run.settings, store.choices.configured.warmup, run.seconds, store.get("prior_seconds"))
-    store.put("doubts", [asdict(warning) for warning in doubted])
+    short = short_footage_warnings(
+        run.settings, store.choices.configured.warmup, run.seconds, store.get("prior_seconds")
+    )
+    store.put("run_warnings", [asdict(warning) for warning in short])
     store.put("finished", True)
     notes = write_exports(store)
     run = Run.of(store)

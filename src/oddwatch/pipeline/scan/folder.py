@@ -51,9 +51,8 @@ def open_store(folder: Path, overwrite: bool) -> CameraStore:
         # Without events.json, an empty file is from a scan that was stopped as it began.
         fresh = not is_run(folder) or ((folder / STORE).exists() and not (folder / EVENTS).exists())
         store = open_run_store(folder, create=fresh)
-        if overwrite and store.run("PRAGMA quick_check(1)")[0][0] != "ok":
-            store.close()
-            raise Damaged(f"{store.path}: damaged")
+        if overwrite:
+            _check_sound(store)
         return store
     except Damaged as error:
         if not overwrite:
@@ -62,6 +61,19 @@ def open_store(folder: Path, overwrite: bool) -> CameraStore:
         (folder / STORE).unlink(missing_ok=True)
         shutil.rmtree(folder / "state", ignore_errors=True)
     return open_run_store(folder, create=True)
+
+
+def _check_sound(store: CameraStore) -> None:
+    """Close the store and raise Damaged unless all that `clear` carries over can be read."""
+    try:
+        if store.run("PRAGMA quick_check(1)")[0][0] != "ok":
+            raise Damaged(f"{store.path}: damaged")
+        store.events.select("1")
+        store.sources.all()
+        store.get("exports")
+    except Damaged:
+        store.close()
+        raise
 
 
 def check_same(store: CameraStore, request: dict[str, Any], settings: ScanSettings) -> None:

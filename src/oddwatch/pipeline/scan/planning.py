@@ -102,7 +102,7 @@ def _first_detector(
 
 
 def _begin(store: CameraStore, detector: Detector, sources: list[RunSource], settings: ScanSettings) -> None:
-    if store.get("request") or settings.overwrite:
+    if settings.overwrite or store.get("request"):
         output.clear(store, sources)
     if settings.model:
         checkpoints.save_detector(store, checkpoints.PRIOR, detector)
