@@ -7,6 +7,8 @@ from support.scripted_run import ON_LAWN, RUNNER, Oddity, crossing, stored_event
 
 from oddwatch.app.review import build_report
 from oddwatch.app.review.exports import write_table
+from oddwatch.app.review.pictures import usual_patch
+from oddwatch.events.results import Patch
 from oddwatch.runs import Run
 from oddwatch.store.records import StoredEvent
 
@@ -71,3 +73,11 @@ def test_events_that_overlap_share_a_subtitle(video, tmp_path):
     run = write_run(tmp_path / "run", [video], [ON_LAWN, Oddity(crossing(15, 5, y=0.4), 8, "fast")])
     build_report(run)
     assert [text.count("Event") for _, _, text in cues(run)] == [1, 2, 1]
+
+
+@pytest.mark.parametrize(("after", "shown"), [(-0.5, False), (1, False), (10, True)])
+def test_what_is_usual_is_never_a_picture_of_the_event_itself(video, tmp_path, after, shown):
+    event = Run.open(write_run(tmp_path / "run", [video], [RUNNER])).events[0]
+    patch = Patch(event.source, event.end + after, event.box)
+    event.evidence.usual_visit = patch
+    assert usual_patch(event, None) == (patch if shown else None)

@@ -71,7 +71,7 @@ def test_clips_that_cannot_be_made_again_are_kept(run, video, fate):
     before, digest = stored_events(run), len(decode(run / "digest.mp4"))
     video.unlink() if fate == "moved" else video.write_text("not video")
     report(run, "--threshold", 10)
-    report(run, "--sensitivity", 5)
+    assert "3 of 3 events keep the clips that they had" in report(run, "--sensitivity", 5)
     assert stored_events(run) == before
     assert clips(run) == {event["clip"] for event in before}
     assert len(decode(run / "digest.mp4")) == digest

@@ -165,6 +165,7 @@ def test_there_are_no_more_workers_than_fit_in_memory(monkeypatch):
     ("root", "out", "options", "cause"),
     [
         ("missing", "out", {}, "missing: No such file"),
+        ("archive/gate/0.mp4", "out", {}, "a batch takes a folder"),
         ("archive", "archive/gate/out", {}, "inside a camera's folder"),
         ("archive", ".", {}, "holds other files"),
         ("archive", "out", {"save_model": "m"}, "save_model"),

@@ -9,12 +9,13 @@ from oddwatch.app.cameras import Cameras, Json, narrowed
 from oddwatch.app.cards import Cards
 from oddwatch.app.curve import score_curve
 from oddwatch.app.links import Links
-from oddwatch.app.review.names import DIGEST, TABLE, position
+from oddwatch.app.review.names import DIGEST, TABLE
 from oddwatch.app.review.pictures import ranked_atoms
 from oddwatch.app.review.settings import ReviewSettings
 from oddwatch.errors import OddwatchError
 from oddwatch.events.reasons import REASONS
 from oddwatch.events.results import Event, Patch
+from oddwatch.hours import timecode
 from oddwatch.runs.coverage import run_warnings
 from oddwatch.runs.footage import as_text
 from oddwatch.runs.linking import preview
@@ -226,8 +227,8 @@ class Replies:
         def words(warning: RunWarning) -> str:
             place = warning.source and label(warning.source)
             if warning.start is not None:
-                end = "the end" if warning.end is None else position(warning.end + 0.5)
-                place = f"{place}, {position(warning.start)} to {end}"
+                end = "the end" if warning.end is None else timecode(warning.end + 0.5)
+                place = f"{place}, {timecode(warning.start)} to {end}"
             return (
                 f"{place}: {warning.message}" if place else warning.message[:1].upper() + warning.message[1:]
             )

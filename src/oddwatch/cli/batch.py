@@ -8,6 +8,7 @@ from oddwatch.cli import options
 from oddwatch.cli.scan import chosen_settings
 from oddwatch.cli.status import Status
 from oddwatch.errors import OddwatchError
+from oddwatch.hours import timecode
 
 
 def batch(
@@ -43,7 +44,7 @@ def batch(
 
     Running it again scans only the footage that is new.
     """
-    from oddwatch.cli.progress import ProgressBar, clock
+    from oddwatch.cli.progress import ProgressBar
     from oddwatch.cli.summary import counted
     from oddwatch.cli.terminal import say
     from oddwatch.pipeline.batch.archive import INDEX, scan_archive
@@ -56,7 +57,7 @@ def batch(
     with ProgressBar() as progress:
         outcomes = scan_archive(as_paths([root])[0], settings.out, settings, progress, scheduler, workers)
     for outcome in outcomes:
-        found = f"{counted(outcome.events, 'event')} in {clock(outcome.seconds)} of footage"
+        found = f"{counted(outcome.events, 'event')} in {timecode(round(outcome.seconds))} of footage"
         say(f"{outcome.camera}: {found if outcome.scanned else 'failed'}")
         for problem in outcome.problems:
             say(f"  {problem}", "yellow")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oddwatch.cli.terminal import printable, say
+from oddwatch.hours import timecode
 
 if TYPE_CHECKING:
     from oddwatch.app.search import Match
@@ -55,15 +56,15 @@ def find(
 
 
 def print_matches(matches: "list[Match]") -> None:
-    from oddwatch.app.review.names import position, wall_clock
+    from oddwatch.app.review.names import date_and_time
 
     several = len({match.camera for match in matches}) > 1
     columns = {
         "Id": [str(match.event or (f"v{match.visit}" if match.visit else "")) for match in matches],
         "Camera": [match.camera if several else "" for match in matches],
-        "Time of day": [wall_clock(match.time_of_day) for match in matches],
+        "Time of day": [date_and_time(match.time_of_day) for match in matches],
         "File": [Path(match.source).name for match in matches],
-        "Start": [position(match.start) for match in matches],
+        "Start": [timecode(match.start) for match in matches],
         "Length": [f"{match.end - match.start:.1f} s" for match in matches],
         "Label": [match.label or "" for match in matches],
         "What": [match.reason for match in matches],

@@ -13,9 +13,9 @@ Config = Annotated[
 Method = Annotated[str | None, Option(metavar="default|paper", help="`paper` follows the paper.")]
 Warmup = Annotated[
     float | None,
-    Option(metavar="SECONDS", help="Footage to learn from first. [default: a fifth, at most 5 minutes]"),
+    Option(metavar="SECONDS", help="What --online learns from first. [default: a fifth, at most 5 minutes]"),
 ]
-Freeze = Annotated[bool | None, Option("--freeze/--no-freeze", help="Stop all learning after warm-up.")]
+Freeze = Annotated[bool | None, Option("--freeze/--no-freeze", help="Learn only in the warm-up.")]
 Online = Annotated[
     bool | None, Option("--online", help="Judge each moment only by what came before it, as `watch` does.")
 ]
@@ -39,4 +39,6 @@ Report = Annotated[
 Evidence = Annotated[
     bool | None, Option("--evidence", help="Also cut each event from the original, untouched and with sound.")
 ]
-Overwrite = Annotated[bool | None, Option("--overwrite", help="Delete the run in DIR and start again.")]
+Overwrite = Annotated[
+    bool | None, Option("--overwrite", help="Read all the footage again, in place of the run in DIR.")
+]

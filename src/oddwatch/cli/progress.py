@@ -1,7 +1,6 @@
 """A scan's progress on standard error: a bar on a terminal, and a line now and then in a log."""
 
 import time
-from datetime import timedelta
 from typing import Self
 
 from rich.live import Live
@@ -9,14 +8,11 @@ from rich.progress_bar import ProgressBar as Bar
 from rich.table import Table
 
 from oddwatch.cli.terminal import console, say
+from oddwatch.hours import timecode
 from oddwatch.pipeline.scan.progress import Progress
 
 _REDRAW = 0.25  # seconds
 _LOG_LINE = 30.0  # seconds
-
-
-def clock(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds)))
 
 
 class ProgressBar(Progress):
@@ -50,7 +46,7 @@ class ProgressBar(Progress):
             self._first = (now, share, seconds or 0.0)
             return
         spent, gained = now - self._first[0], share - self._first[1]
-        left = clock(spent * (1 - share) / gained) if gained > 1e-6 else "unknown time"
+        left = timecode(round(spent * (1 - share) / gained)) if gained > 1e-6 else "unknown time"
         line = f"{share:.0%}, {left} left"
         if seconds is not None:
             line += f", {(seconds - self._first[2]) / spent:,.1f}x real time"

@@ -33,7 +33,7 @@ def scan(
         str | None, typer.Option(metavar="TIME", help="Time of day of the first frame: '2024-05-01 18:30'.")
     ] = None,
     model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Go on from a saved model, with no warm-up.")
+        Path | None, typer.Option(metavar="FILE", help="Start from what a saved model knows.")
     ] = None,
     save_model: Annotated[Path | None, typer.Option(metavar="FILE", help="Save what was learned.")] = None,
     report: options.Report = None,

@@ -5,13 +5,14 @@ from collections import Counter
 from rich import box
 from rich.table import Table
 
-from oddwatch.app.review.names import Names, position
-from oddwatch.cli.progress import clock
+from oddwatch.app.review.names import Names
 from oddwatch.cli.terminal import console, printable, say
+from oddwatch.hours import timecode
 from oddwatch.runs import Run
 from oddwatch.runs.folder import EVENTS, REPORT
 
 _MOST_ROWS = 20
+_WIDE = 130  # columns of a terminal
 
 
 def counted(number: int, noun: str) -> str:
@@ -32,7 +33,7 @@ def summarise(run: Run, reported: bool) -> None:
     if idle := sum(source.skipped for source in run.sources):
         unseen = max(source.longest_skip for source in run.sources)
         say(
-            f"--quick skipped {clock(idle)} ({idle / max(run.seconds, idle):.0%}) as idle. "
+            f"--quick skipped {timecode(round(idle))} ({idle / max(run.seconds, idle):.0%}) as idle. "
             f"A visit of up to {unseen:.1f} s could have gone unseen there."
         )
     say(verdict(run), "bold")
@@ -40,7 +41,7 @@ def summarise(run: Run, reported: bool) -> None:
 
 
 def verdict(run: Run) -> str:
-    footage = f"{clock(run.seconds)} of footage"
+    footage = f"{timecode(round(run.seconds))} of footage"
     if len(run.sources) > 1:
         footage += f" from {counted(len(run.sources), 'file')}"
     found = counted(len(run.events), "event") if run.events else "No events"
@@ -61,12 +62,14 @@ def _table(run: Run) -> Table:
     columns = {
         "Event": [str(event.id) for event in shown],
         "File": [printable(labels.get(event.parts[0].source, "")) for event in shown],
-        "Start": [position(event.parts[0].start) for event in shown],
+        "Start": [timecode(event.parts[0].start) for event in shown],
         "Time of day": [(event.time_of_day or "")[:19].replace("T", " ") for event in shown],
         "Length": [f"{sum(part.end - part.start for part in event.parts):.1f} s" for event in shown],
         "Score": [f"{event.score:.3g}" for event in shown],
         "Why": [printable(event.reason) for event in shown],
     }
+    if console().width < _WIDE and all(columns["Time of day"]):
+        del columns["File"], columns["Start"]  # the time tells as much, and the reason needs the room
     columns = {title: cells for title, cells in columns.items() if any(cells)}
     caption = f"The strongest {len(shown)} of {len(run.events):,}" if len(shown) < len(run.events) else None
     table = Table(box=box.SIMPLE_HEAD, caption=caption, show_edge=False, pad_edge=False)

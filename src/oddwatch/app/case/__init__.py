@@ -13,10 +13,11 @@ import jinja2
 
 from oddwatch.app.cameras import Cameras, find_event, narrowed, opened
 from oddwatch.app.case.exhibits import Exhibit, ExhibitWriter
-from oddwatch.app.review.names import position, wall_clock
+from oddwatch.app.review.names import date_and_time
 from oddwatch.app.search.question import Question, read_time
 from oddwatch.atomic import writing
 from oddwatch.errors import OddwatchError
+from oddwatch.hours import timecode
 from oddwatch.store.records import StoredEvent
 
 __all__ = ["export", "write_case"]
@@ -106,8 +107,8 @@ def _write_summary(folder: Path, exhibits: list[Exhibit], period: Question) -> N
         sums=sums,
         made=datetime.now().astimezone().isoformat(timespec="seconds"),
         version=version("oddwatch"),
-        position=position,
-        wall_clock=wall_clock,
+        timecode=timecode,
+        date_and_time=date_and_time,
     )
     (folder / SUMMARY).write_text(page, encoding="utf-8", errors="replace")
     sums[SUMMARY] = _sha256(folder / SUMMARY)

@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from pathlib import Path
 
-from oddwatch.app.review.names import position, wall_clock
+from oddwatch.app.review.names import date_and_time
 from oddwatch.events.results import Event, Part
+from oddwatch.hours import timecode
 from oddwatch.runs.files_table import inert
 from oddwatch.store.records import StoredEvent
 
-_COLUMNS = "id,source,start,end,position,time_of_day,first_frame,last_frame,score,reason,zones,x,y,w,h,clip"
+_COLUMNS = "id,source,start,end,timecode,time_of_day,first_frame,last_frame,score,reason,zones,x,y,w,h,clip"
 _COLUMNS += ",label,rarity,reviewed,important,usual,note"
 _SHORTEST_CUE = 2.0  # seconds; less cannot be read
 _NO_MARKUP = str.maketrans("<>{}", "()()")
@@ -29,7 +30,7 @@ def write_table(path: Path, events: list[StoredEvent]) -> None:
         for known in events:
             e, first = known.event, known.event.parts[0]
             end = first.end + sum(part.end - part.start for part in e.parts[1:])
-            when = [round(first.start, 3), round(end, 3), position(first.start), wall_clock(e.time_of_day)]
+            when = [round(first.start, 3), round(end, 3), timecode(first.start), date_and_time(e.time_of_day)]
             what = [e.score, inert(e.reason), inert(", ".join(e.zones)), *e.box, e.clip or ""]
             verdicts = ["yes" if flag else "" for flag in (known.reviewed, known.kept, known.usual)]
             said = [inert(e.label or ""), e.rarity or "", *verdicts, inert(known.note)]
@@ -64,7 +65,7 @@ def _subrip(cues: list[tuple[float, float, str]]) -> str:
 
 
 def _stamp(milliseconds: int) -> str:
-    return f"{position(milliseconds / 1000):0>8},{milliseconds % 1000:03}"
+    return f"{timecode(milliseconds / 1000):0>8},{milliseconds % 1000:03}"
 
 
 def _place(part: Part) -> str:

@@ -12,9 +12,10 @@ from typing import TypeVar
 
 from oddwatch.app.review.clips import Stretch, clip_size, write_clip
 from oddwatch.app.review.drawing import Size
-from oddwatch.app.review.names import Names, position, wall_clock
+from oddwatch.app.review.names import Names, date_and_time
 from oddwatch.errors import OddwatchError
 from oddwatch.events.results import Part
+from oddwatch.hours import timecode
 from oddwatch.runs.footage import absence, as_text
 from oddwatch.store.records import RunSource
 from oddwatch.video.cutting import Cutter
@@ -105,9 +106,8 @@ class Footage:
         return Names(list(self.sources.values())).labels
 
     def _caption(self, part: Part, time: float) -> tuple[str, str]:
-        return self.labels[part.source], wall_clock(self.sources[part.source].time_of_day(time)) or position(
-            time
-        )
+        when = date_and_time(self.sources[part.source].time_of_day(time))
+        return self.labels[part.source], when or timecode(time)
 
     def _seeker(self, name: str) -> Seeker:
         thread, source = threading.get_ident(), self.sources[name]

@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import PurePath
 
 from oddwatch.events.results import Box
+from oddwatch.hours import timecode
 from oddwatch.runs.footage import as_text
 from oddwatch.store.records import RunSource
 
@@ -13,13 +14,7 @@ INDEX, DIGEST, TABLE, VIEW = "index.html", "digest.mp4", "events.csv", "pictures
 CLIPS, PICTURES, SUBTITLES, EVIDENCE = "clips", "pictures", "subtitles", "evidence"
 
 
-def position(seconds: float) -> str:
-    """A time in a file as 0:04:05."""
-    minutes, second = divmod(int(max(seconds, 0)), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
-
-
-def wall_clock(time_of_day: str | None) -> str:
+def date_and_time(time_of_day: str | None) -> str:
     """An ISO 8601 time as people read it, with its zone if it has one."""
     return f"{datetime.fromisoformat(time_of_day):%Y-%m-%d %H:%M:%S %Z}".strip() if time_of_day else ""
 
@@ -54,7 +49,7 @@ def subtitles_name(source: RunSource) -> str:
 
 def span_name(start: float, end: float) -> str:
     """A stretch of a source, for a file's name: 0h01m12s-0h01m20s."""
-    return "-".join("{}h{}m{}s".format(*position(time).split(":")) for time in (start, end))
+    return "-".join("{}h{}m{}s".format(*timecode(time).split(":")) for time in (start, end))
 
 
 def plain(name: str) -> str:

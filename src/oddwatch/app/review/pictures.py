@@ -19,6 +19,7 @@ from oddwatch.video.frame import Frame
 STRIP_FRAMES = 3
 _STRIP_STEP = 0.2  # seconds
 _STRIP_SIDE = 64  # pixels
+_APART = 2.0  # seconds before and after an event in which its subject is likely to be in view
 _CALM_ROWS = 20
 _CANDIDATES = 40  # pictures of the empty scene from which a clear one is chosen
 _FIRST_FEW = 12
@@ -47,7 +48,17 @@ def calm_moment(store: CameraStore) -> tuple[str, float] | None:
 
 
 def usual_patch(event: Event, learned: Learned | None) -> Patch | None:
-    """A real, usual visit to the event's place. Without subjects, a time when something usual moved there."""
+    """A real, usual visit to the event's place, at a time when the event itself is not in the picture."""
+    patch = _usual_at_place(event, learned)
+    during = patch and any(
+        part.source == patch.source and part.start - _APART <= patch.time <= part.end + _APART
+        for part in event.parts
+    )
+    return None if during else patch
+
+
+def _usual_at_place(event: Event, learned: Learned | None) -> Patch | None:
+    """Without subjects, a time when something usual moved there."""
     if event.evidence.usual_visit or event.subjects or not (learned and learned.usual):
         return event.evidence.usual_visit
     cells, (x, y, w, h), (width, height) = learned.usual, event.box, peak_part(event).size

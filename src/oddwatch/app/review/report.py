@@ -102,13 +102,18 @@ def _seeking_budget(run: Run) -> float:
 def _notes(events: list[Event], footage: Footage, options: ReviewSettings) -> list[str]:
     lacking = [event for event in events if not event.clip]
     lost = {
-        part.source: problem for e in events for part in e.parts if (problem := footage.problem(part.source))
+        part.source: problem for e in lacking for part in e.parts if (problem := footage.problem(part.source))
     }
-    notes = [
-        f"{source}: clips and pictures may be missing, because {problem}" for source, problem in lost.items()
-    ]
+    notes = [f"{source}: clips are missing, because {problem}" for source, problem in lost.items()]
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"and {len(notes) - _MOST_NOTES} more sources cannot be read"]
+    # Recorders delete old files every day, so this takes one line however many there are.
+    if kept := [event for event in events if event.clip and not footage.shows(event.parts)]:
+        source = next(part.source for part in kept[0].parts if footage.problem(part.source))
+        notes.append(
+            f"{len(kept)} of {len(events)} events keep the clips that they had, since their footage cannot"
+            f" be read ({source}: {footage.problem(source)})"
+        )
     if capped := sum(footage.shows(event.parts) for event in lacking):
         notes.append(
             f"{capped} of {len(events)} events have no clip: only the strongest get one, up to"

@@ -101,4 +101,5 @@ def _check_answerable(cameras: Cameras, question: Question, limit: int | None) -
     if question.zone:
         zones = sorted({zone.name for store in cameras.values() for zone in store.choices.settings().zones})
         if question.zone not in zones:
-            raise OddwatchError(f"there is no zone {question.zone}; there is {', '.join(zones) or 'none'}")
+            known = f"the zones are {', '.join(zones)}" if zones else "no zones are set"
+            raise OddwatchError(f"there is no zone {question.zone}; {known}")

@@ -41,6 +41,8 @@ def scan_archive(
     for name in _ONE_CAMERA_ONLY:
         if getattr(settings, name):
             raise OddwatchError(f"{name}: this setting is about one camera, so a batch cannot take it")
+    if root.is_file():
+        raise OddwatchError(f"{root}: is a file, and a batch takes a folder; `oddwatch scan` takes files")
     check_free(out, BATCH_MARKER)
     cameras, outcomes = _cameras(root, out, settings)
     if settings.objects:
