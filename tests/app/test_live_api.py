@@ -2,7 +2,7 @@ import re
 
 import httpx
 import pytest
-from support.stations import JPEG, announce, make_station
+from support.services import JPEG, announce, make_service
 
 from oddwatch.app.web.server import listen, serving
 
@@ -16,23 +16,23 @@ def token():
 
 
 @pytest.fixture
-def station(tmp_path, token):
-    station = make_station(tmp_path / "out", web={"port": 0, "token": token})
-    announce(station, clip=b"0123456789")
-    return station
+def service(tmp_path, token):
+    service = make_service(tmp_path / "out", web={"port": 0, "token": token})
+    announce(service, clip=b"0123456789")
+    return service
 
 
 @pytest.fixture
-def http(station):
-    with listen(station.config.web) as socket, serving(station, socket):
+def http(service):
+    with listen(service.config.web) as socket, serving(service, socket):
         host, port = socket.getsockname()
         assert host == "127.0.0.1"
         with httpx.Client(base_url=f"http://{host}:{port}", timeout=60) as client:
             yield client
 
 
-def first(station):
-    return station.stores["yard"].events.get(1)
+def first(service):
+    return service.stores["yard"].events.get(1)
 
 
 def every_request(http, **headers):
@@ -48,9 +48,9 @@ def every_request(http, **headers):
     }
 
 
-def test_events_are_listed_filtered_paged_and_played(station, http):
-    announce(station, "gate")
-    announce(station)
+def test_events_are_listed_filtered_paged_and_played(service, http):
+    announce(service, "gate")
+    announce(service)
     assert http.patch("/api/events/2", json={"kept": True}).json()["kept"]
 
     def ids(**query):
@@ -63,7 +63,7 @@ def test_events_are_listed_filtered_paged_and_played(station, http):
         [2],
     )
     assert ids(camera="' OR 1 --") == []
-    assert http.get("/api/events/1").json() == {"camera": "yard"} | first(station).to_json()
+    assert http.get("/api/events/1").json() == {"camera": "yard"} | first(service).to_json()
     assert http.get("/api/events/1/snapshot.jpg").content == JPEG
     assert http.get("/api/events/1/clip.mp4", headers={"Range": "bytes=2-4"}).content == b"234"
 
@@ -86,7 +86,7 @@ def test_events_are_listed_filtered_paged_and_played(station, http):
         pytest.param("/api/cameras/yard", " " * (2**20 + 1), 413, id="large"),
     ],
 )
-def test_a_bad_change_is_refused_and_changes_nothing(station, http, path, body, status):
+def test_a_bad_change_is_refused_and_changes_nothing(service, http, path, body, status):
     before = http.get("/api/status").json(), http.get("/api/events").json()
     reply = http.patch(path, content=body, headers={"Content-Type": "application/json"})
     assert reply.status_code == status
@@ -108,9 +108,9 @@ def test_a_bad_change_is_refused_and_changes_nothing(station, http, path, body, 
         {"Sec-Fetch-Site": "same-site"},
     ],
 )
-def test_another_website_can_neither_read_nor_change_anything(station, http, headers):
+def test_another_website_can_neither_read_nor_change_anything(service, http, headers):
     assert every_request(http, **headers) == {403}
-    assert not first(station).kept
+    assert not first(service).kept
 
 
 def test_a_link_from_another_website_opens_the_page_and_nothing_else(http):
@@ -133,12 +133,12 @@ def test_with_a_token_everything_needs_it(http):
     assert every_request(http) == {401}
 
 
-def test_no_request_reaches_a_file_outside_the_folder(tmp_path, station, http):
+def test_no_request_reaches_a_file_outside_the_folder(tmp_path, service, http):
     (tmp_path / "secret").write_text("not yours")
-    clip = station.folder / first(station).event.clip
+    clip = service.folder / first(service).event.clip
     clip.unlink()
     clip.symlink_to(tmp_path / "secret")
-    station.stores["yard"].events.change(1, snapshot="../secret")
+    service.stores["yard"].events.change(1, snapshot="../secret")
     paths = ["/api/events/1/clip.mp4", "/api/events/1/snapshot.jpg", "/assets/..%2f..%2fsecret"]
     paths += ["/api/cameras/..%2fsecret/picture.jpg", "/%2e%2e/secret", "/events.sqlite", "/docs", "/redoc"]
     paths += [

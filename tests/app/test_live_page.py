@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from support.browser import PHONE, browser, tab  # noqa: F401
 from support.servers import HttpServer
-from support.stations import announce, begin, make_station
+from support.services import announce, begin, make_service
 
 from oddwatch.app.web.server import listen, serving
 
@@ -19,17 +19,17 @@ TOKEN = "a-token-of-enough-length"
 
 
 @contextmanager
-def page_of(station, port=0):
+def page_of(service, port=0):
     with (
-        listen(station.config.web.model_copy(update={"port": port})) as socket,
-        serving(station, socket) as url,
+        listen(service.config.web.model_copy(update={"port": port})) as socket,
+        serving(service, socket) as url,
     ):
         yield url
 
 
 @pytest.fixture
-def station(tmp_path):
-    return make_station(tmp_path / "out", web={"token": None})
+def service(tmp_path):
+    return make_service(tmp_path / "out", web={"token": None})
 
 
 def pretend(monkeypatch, camera, **status):
@@ -44,22 +44,22 @@ def sign_in(page):
     page.get_by_role("button", name="Sign in").click()
 
 
-def test_a_new_event_costs_one_request_and_a_hidden_tab_catches_up_over_a_restart(tab, station):
-    with station.stores["yard"].transaction():
+def test_a_new_event_costs_one_request_and_a_hidden_tab_catches_up_over_a_restart(tab, service):
+    with service.stores["yard"].transaction():
         for _ in range(150):
-            announce(station, clip=None)
-    with page_of(station) as url:
+            announce(service, clip=None)
+    with page_of(service) as url:
         tab.goto(url)
         tab.click("#more")
         tab.click("#more")
         expect(tab.locator(".card")).to_have_count(144)
         tab.requested.clear()
-        announce(station, "gate")
+        announce(service, "gate")
         expect(tab.locator(".card").first).to_contain_text("gate")
         lists = [asked for asked in tab.requested if "api/cards?" in asked or "api/events?" in asked]
         assert 1 <= len(lists) <= 3  # its start, its end and its clip may each be noticed
         tab.evaluate("Object.defineProperty(document, 'hidden', { value: true, configurable: true })")
-    again = make_station(station.folder, web={"token": None})
+    again = make_service(service.folder, web={"token": None})
     announce(again, "gate")
     again.stores["yard"].events.delete(1)
     with page_of(again, httpx.URL(url).port):
@@ -68,10 +68,10 @@ def test_a_new_event_costs_one_request_and_a_hidden_tab_catches_up_over_a_restar
         expect(tab.locator("#shown")).to_have_text("151 events")
 
 
-def test_a_double_tap_gives_no_verdict_and_back_closes_the_card(tab, station):
-    announce(station)
+def test_a_double_tap_gives_no_verdict_and_back_closes_the_card(tab, service):
+    announce(service)
     tab.set_viewport_size(PHONE)
-    with page_of(station) as url:
+    with page_of(service) as url:
         tab.clock.install()
         tab.goto(url)
         tab.locator(".card").wait_for()
@@ -84,29 +84,29 @@ def test_a_double_tap_gives_no_verdict_and_back_closes_the_card(tab, station):
         expect(tab.locator("#toast")).to_contain_text("important")
         tab.go_back()
         expect(tab.locator("#detail")).to_be_hidden()
-    assert not station.stores["yard"].events.get(1).usual
+    assert not service.stores["yard"].events.get(1).usual
 
 
-def test_an_old_event_is_let_go_only_after_a_warning(tab, station):
-    announce(station, age=40 * 86400)
-    station.stores["yard"].events.change(1, kept=True)
-    with page_of(station) as url:
+def test_an_old_event_is_let_go_only_after_a_warning(tab, service):
+    announce(service, age=40 * 86400)
+    service.stores["yard"].events.change(1, kept=True)
+    with page_of(service) as url:
         tab.goto(f"{url}#camera=yard&event=1")
         for answer, kept in (("Cancel", True), ("Stop keeping", False)):
             tab.get_by_role("button", name="Important", exact=True).click()
             expect(tab.locator("dialog")).to_contain_text("old enough to be deleted")
             tab.get_by_role("button", name=answer).click()
             expect(tab.locator(".tag.important")).to_have_count(int(kept))
-            assert station.stores["yard"].events.get(1).kept == kept
+            assert service.stores["yard"].events.get(1).kept == kept
 
 
-def test_troubles_are_called_by_their_names(tab, station, monkeypatch):
-    announce(station, cue="view")
-    begin(station, "gate")
-    station.cameras["gate"].announcer.end_interrupted()
-    pretend(monkeypatch, station.cameras["yard"], state="covered")
-    pretend(monkeypatch, station.cameras["gate"], state="watching")
-    with page_of(station) as url:
+def test_troubles_are_called_by_their_names(tab, service, monkeypatch):
+    announce(service, cue="view")
+    begin(service, "gate")
+    service.cameras["gate"].announcer.end_interrupted()
+    pretend(monkeypatch, service.cameras["yard"], state="covered")
+    pretend(monkeypatch, service.cameras["gate"], state="watching")
+    with page_of(service) as url:
         tab.route("**/gate/picture.jpg*", lambda route: None)  # it hangs
         tab.goto(f"{url}#event=1")
         expect(tab.locator(".state")).to_have_text(["Covered", "Watching"])
@@ -119,14 +119,14 @@ def test_troubles_are_called_by_their_names(tab, station, monkeypatch):
     expect(tab.locator(".player-cover")).to_contain_text("oddwatch does not answer")
 
 
-def test_alerts_are_disarmed_snoozed_and_armed(tab, station):
+def test_alerts_are_disarmed_snoozed_and_armed(tab, service):
     def states():
         return [
             (camera.status().armed, bool(camera.status().snoozed_until))
-            for camera in station.cameras.values()
+            for camera in service.cameras.values()
         ]
 
-    with page_of(station) as url:
+    with page_of(service) as url:
         tab.goto(url)
         everything = tab.get_by_label("Alerts of all cameras")
         for menu, choice, words, after in (
@@ -158,10 +158,10 @@ def test_behind_a_proxy_an_alerts_link_opens_its_event_after_signing_in(tab, tmp
     with HttpServer(forward) as proxy:
         proxy._server.RequestHandlerClass.do_DELETE = forward
         public = f"http://127.0.0.1:{proxy.port}/odd"
-        station = make_station(tmp_path / "out", web={"token": TOKEN, "url": public})
-        announce(station)
-        announce(station, "gate")
-        with page_of(station) as inner:
+        service = make_service(tmp_path / "out", web={"token": TOKEN, "url": public})
+        announce(service)
+        announce(service, "gate")
+        with page_of(service) as inner:
             tab.goto(f"{public}/#camera=yard&event=1")
             sign_in(tab)
             expect(tab.locator("#about")).to_contain_text("Event 1")
@@ -179,9 +179,9 @@ def test_only_an_allowed_site_can_frame_the_page_and_there_it_works_without_cook
 
     with HttpServer(dashboard) as allowed, HttpServer(dashboard) as other:
         origin = f"http://localhost:{allowed.port}"
-        station = make_station(tmp_path / "out", web={"token": TOKEN, "frame_origins": [origin]})
-        announce(station)
-        with page_of(station) as url:
+        service = make_service(tmp_path / "out", web={"token": TOKEN, "frame_origins": [origin]})
+        announce(service)
+        with page_of(service) as url:
             tab.goto(origin)
             frame = tab.frame_locator("iframe")
             with tab.expect_response("**/snapshot.jpg*") as snapshot:

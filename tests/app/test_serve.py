@@ -8,8 +8,8 @@ import httpx
 import pytest
 from support.porch import CLIPS, THEFT, WINDOW
 from support.scripted_run import stored_events
+from support.services import announce, make_service
 from support.sites import served
-from support.stations import announce, make_station
 
 from oddwatch.store.lock import locked
 
@@ -54,8 +54,8 @@ def test_a_zone_that_encloses_nothing_is_refused(http):
 
 
 def test_a_running_watch_is_not_taught_behind_its_back(tmp_path):
-    station = make_station(tmp_path / "out")
-    announce(station)
-    with locked(station.folder), served(station.folder) as url:
+    service = make_service(tmp_path / "out")
+    announce(service)
+    with locked(service.folder), served(service.folder) as url:
         assert httpx.patch(f"{url}api/events/1", json={"reviewed": True}).json()["reviewed"]
         assert "its own page" in httpx.patch(f"{url}api/events/1", json={"usual": True}).json()["detail"]

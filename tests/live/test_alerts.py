@@ -10,7 +10,7 @@ import time
 import jinja2
 import pytest
 from support.servers import PASSWORD, Certificates, Mosquitto, Ntfy, Receiver, Relay, Subscriber, until
-from support.stations import JPEG, announce, make_station, problem, waiting
+from support.services import JPEG, announce, make_service, problem, waiting
 from support.watching import ODDWATCH, write_config
 
 from oddwatch.alerts.home_assistant import discovery
@@ -22,12 +22,12 @@ def kinds(alerts):
 
 
 def test_a_webhook_gets_the_picture_a_link_and_the_login(tmp_path, receiver):
-    station = make_station(
+    service = make_service(
         tmp_path, alerts={"webhook": receiver.url()}, web={"url": "https://home.example/cams/"}
     )
-    announce(station, "gate", late=True)
-    assert announce(station)["alerted"]
-    station.outbox.close(patience=60)
+    announce(service, "gate", late=True)
+    assert announce(service)["alerted"]
+    service.outbox.close(patience=60)
     assert kinds(receiver.taken) == [("start", 2), ("end", 2)]
     assert base64.b64decode(receiver.taken[0]["snapshot_base64"]) == JPEG
     assert receiver.taken[0]["link"] == "https://home.example/cams/#camera=yard&event=2"
@@ -36,44 +36,44 @@ def test_a_webhook_gets_the_picture_a_link_and_the_login(tmp_path, receiver):
 
 def test_a_webhook_that_finds_the_picture_too_large_gets_the_rest(tmp_path, receiver):
     receiver.status = lambda body: 413 if body["snapshot_base64"] else 200
-    station = make_station(tmp_path, alerts={"webhook": receiver.url()})
-    announce(station)
-    station.outbox.close(patience=60)
+    service = make_service(tmp_path, alerts={"webhook": receiver.url()})
+    announce(service)
+    service.outbox.close(patience=60)
     assert kinds(receiver.taken) == [("start", 1), ("end", 1)]
 
 
 def test_alerts_wait_in_order_through_failures_and_a_restart(tmp_path, receiver):
     alerts = {"webhook": receiver.url(), "cooldown": 0}
     receiver.status = lambda body: 302 if receiver.calls else 503
-    station = make_station(tmp_path, alerts=alerts)
-    announce(station)
-    announce(station)
-    until(lambda: "302" in problem(station, "webhook"))
-    station.outbox.close()
+    service = make_service(tmp_path, alerts=alerts)
+    announce(service)
+    announce(service)
+    until(lambda: "302" in problem(service, "webhook"))
+    service.outbox.close()
 
     receiver.status = lambda body: 200
-    make_station(tmp_path, alerts=alerts).outbox.close(patience=60)
+    make_service(tmp_path, alerts=alerts).outbox.close(patience=60)
     assert kinds(receiver.taken) == [("start", 1), ("end", 1), ("start", 2), ("end", 2)]
 
 
 def test_one_refused_alert_does_not_hold_up_the_rest(tmp_path, receiver):
     receiver.status = lambda body: 422 if (body["type"], body["id"]) == ("start", 1) else 200
-    station = make_station(tmp_path, alerts={"webhook": receiver.url(), "cooldown": 0})
-    announce(station)
-    announce(station)
+    service = make_service(tmp_path, alerts={"webhook": receiver.url(), "cooldown": 0})
+    announce(service)
+    announce(service)
     until(lambda: len(receiver.taken) == 3)
-    until(lambda: waiting(station) == {"webhook": 1})
-    station.outbox.close()
+    until(lambda: waiting(service) == {"webhook": 1})
+    service.outbox.close()
     assert kinds(receiver.taken) == [("end", 1), ("start", 2), ("end", 2)]
 
 
 def test_apprise_gets_words_and_the_snapshot_and_is_retried(tmp_path, receiver, monkeypatch):
     monkeypatch.setenv("HOOK", PASSWORD)
     receiver.status = lambda body: 200 if receiver.calls else 500
-    station = make_station(tmp_path, alerts={"apprise": [receiver.url("json", "${HOOK}") + "?format=html"]})
-    announce(station, zones=["<b>lawn</b>"])
-    until(lambda: waiting(station) == {"apprise-1": 0})
-    station.outbox.close()
+    service = make_service(tmp_path, alerts={"apprise": [receiver.url("json", "${HOOK}") + "?format=html"]})
+    announce(service, zones=["<b>lawn</b>"])
+    until(lambda: waiting(service) == {"apprise-1": 0})
+    service.outbox.close()
     (note,) = receiver.taken
     assert note["title"].replace("&nbsp;", " ") == "Unusual on yard"
     assert "&lt;b&gt;lawn" in note["message"]
@@ -85,12 +85,12 @@ def test_ntfy_without_attachments_gets_the_words_and_a_bad_topic_repeats_nothing
     with Ntfy(tmp_path) as ntfy:
         alerts = {"apprise": f"ntfy://127.0.0.1:{ntfy.port}/mine/denied/yours?mode=private&image=no"}
         for run in range(2):
-            station = make_station(tmp_path / "out", alerts=alerts, web={"url": "https://home.example"})
+            service = make_service(tmp_path / "out", alerts=alerts, web={"url": "https://home.example"})
             if run == 0:
-                announce(station, label="person")
-            until(lambda station=station: "some of its recipients" in problem(station, "apprise-1"))
-            station.outbox.close()
-        assert waiting(station) == {"apprise-1": 1}
+                announce(service, label="person")
+            until(lambda service=service: "some of its recipients" in problem(service, "apprise-1"))
+            service.outbox.close()
+        assert waiting(service) == {"apprise-1": 1}
         for topic in ("mine", "yours"):
             (note,) = ntfy.messages(topic)
             assert note["title"] == "Unusual on yard: person"
@@ -99,44 +99,44 @@ def test_ntfy_without_attachments_gets_the_words_and_a_bad_topic_repeats_nothing
 
 
 def test_a_broker_that_was_stopped_frozen_or_killed_loses_nothing(tmp_path, broker):
-    station = make_station(tmp_path / "out", alerts={"mqtt": {"url": broker.url()}, "cooldown": 0})
+    service = make_service(tmp_path / "out", alerts={"mqtt": {"url": broker.url()}, "cooldown": 0})
     with Subscriber(broker) as listener:
 
         def heard(count):
             until(lambda: len({alert["id"] for alert in listener.alerts("end")}) == count)
-            until(lambda: waiting(station) == {"mqtt": 0})
+            until(lambda: waiting(service) == {"mqtt": 0})
 
         until(lambda: listener.latest("oddwatch/status") == b"online")
         broker.kill(signal.SIGTERM)
-        announce(station)
+        announce(service)
         broker.start()
         heard(1)
 
         broker.freeze()
-        announce(station)
+        announce(service)
         broker.thaw()
         heard(2)
 
         broker.freeze()
-        announce(station)  # these reach the broker's socket, and die with it
+        announce(service)  # these reach the broker's socket, and die with it
         broker.kill()
         broker.start()
         heard(3)
         assert {alert["id"] for alert in listener.alerts("start")} == {1, 2, 3}
         assert listener.latest("oddwatch/yard/snapshot") == JPEG
-        station.outbox.close()
+        service.outbox.close()
         until(lambda: listener.latest("oddwatch/status") == b"offline")
 
 
 def test_home_assistant_finds_each_camera_even_when_it_starts_later(tmp_path, broker):
-    station = make_station(tmp_path / "out", alerts={"mqtt": {"url": broker.url()}})
-    station.tend()
-    announce(station)
-    until(lambda: waiting(station) == {"mqtt": 0})
+    service = make_service(tmp_path / "out", alerts={"mqtt": {"url": broker.url()}})
+    service.tend()
+    announce(service)
+    until(lambda: waiting(service) == {"mqtt": 0})
     with Subscriber(broker) as listener:
         until(lambda: len({message.topic for message in listener.heard}) >= 12 + 1 + 10 + 2)
         retained = {message.topic: message.payload for message in listener.heard}
-    station.outbox.close()
+    service.outbox.close()
 
     form = r"homeassistant/(binary_sensor|sensor|image|switch)/[a-zA-Z0-9_-]+/[a-zA-Z0-9_-]+/config"
     entities = [json.loads(text) for topic, text in retained.items() if re.fullmatch(form, topic)]
@@ -160,27 +160,27 @@ def test_any_prefix_gives_ids_that_home_assistant_takes():
 def test_after_a_network_blip_the_old_will_does_not_stand(tmp_path, broker):
     with Relay(broker.port) as relay, Subscriber(broker) as listener:
         url = broker.url().replace(str(broker.port), str(relay.port))
-        station = make_station(tmp_path / "out", alerts={"mqtt": {"url": url}})
+        service = make_service(tmp_path / "out", alerts={"mqtt": {"url": url}})
         until(lambda: listener.on("oddwatch/status"))
         (old,) = relay.drop_callers()
         until(lambda: listener.on("oddwatch/status").count(b"online") >= 2)
         with contextlib.suppress(OSError):  # the broker has closed it already, as it should
             old.shutdown(socket.SHUT_RDWR)
-        announce(station)
+        announce(service)
         until(lambda: listener.alerts("end"))
         assert listener.latest("oddwatch/status") == b"online"
-        station.outbox.close()
+        service.outbox.close()
 
 
 def test_switches_over_mqtt_arm_and_snooze_but_a_retained_command_does_not(tmp_path, broker):
     with Subscriber(broker) as listener:
         listener.publish("oddwatch/gate/armed/set", "OFF", retain=True)
-        station = make_station(tmp_path / "out", alerts={"mqtt": {"url": broker.url()}})
+        service = make_service(tmp_path / "out", alerts={"mqtt": {"url": broker.url()}})
 
         def switch(name, command, shown):
             def obeyed():
                 listener.publish(f"oddwatch/yard/{name}/set", command)
-                station.tend()
+                service.tend()
                 return listener.latest(f"oddwatch/yard/{name}") == shown
 
             until(obeyed)
@@ -189,14 +189,14 @@ def test_switches_over_mqtt_arm_and_snooze_but_a_retained_command_does_not(tmp_p
         for nonsense in (b"\xff", "nan", "-5", "1e99", "maybe"):
             listener.publish("oddwatch/yard/snoozed/set", nonsense)
         switch("armed", "OFF", b"OFF")
-        assert [announce(station, camera)["alerted"] for camera in ("yard", "gate")] == [False, True]
+        assert [announce(service, camera)["alerted"] for camera in ("yard", "gate")] == [False, True]
         switch("armed", "on", b"ON")
         switch("snoozed", "15", b"ON")
-        assert station.arming.snoozed_until("yard") == pytest.approx(time.time() + 900, abs=120)
-        assert not announce(station)["alerted"]
+        assert service.arming.snoozed_until("yard") == pytest.approx(time.time() + 900, abs=120)
+        assert not announce(service)["alerted"]
         switch("snoozed", "OFF", b"OFF")
-        assert announce(station)["alerted"]
-        station.outbox.close()
+        assert announce(service)["alerted"]
+        service.outbox.close()
 
 
 def test_a_private_ca_is_named_as_the_cause_and_can_be_trusted(tmp_path):
@@ -208,17 +208,17 @@ def test_a_private_ca_is_named_as_the_cause_and_can_be_trusted(tmp_path):
                 "mqtt": {"url": url, **trust},
                 "targets": {"hook": {"webhook": receiver.url("https"), **trust}},
             }
-            station = make_station(tmp_path / f"out{number}", alerts=alerts)
-            announce(station)
+            service = make_service(tmp_path / f"out{number}", alerts=alerts)
+            announce(service)
             if trust:
-                until(lambda station=station: waiting(station) == {"hook": 0, "mqtt": 0})
+                until(lambda service=service: waiting(service) == {"hook": 0, "mqtt": 0})
             else:
                 until(
-                    lambda station=station: all(
-                        "is not trusted" in problem(station, name) for name in ("mqtt", "hook")
+                    lambda service=service: all(
+                        "is not trusted" in problem(service, name) for name in ("mqtt", "hook")
                     )
                 )
-            station.outbox.close()
+            service.outbox.close()
     assert len(receiver.taken) == 4
 
 

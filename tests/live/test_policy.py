@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import pytest
 from support.servers import Receiver, until
-from support.stations import announce, begin, make_station, waiting
+from support.services import announce, begin, make_service, waiting
 
 from oddwatch.errors import OddwatchError
 from oddwatch.pipeline.watch.watching import load_config
@@ -18,8 +18,8 @@ def after(seconds=0, **more):
     return NOON + timedelta(seconds=seconds, **more)
 
 
-def heard(station, receiver, *fields):
-    station.outbox.close(patience=60)
+def heard(service, receiver, *fields):
+    service.outbox.close(patience=60)
     return [tuple(alert.get(field) for field in fields) for alert in receiver.taken if alert["type"] != "end"]
 
 
@@ -38,20 +38,20 @@ def heard(station, receiver, *fields):
     ],
 )
 def test_only_a_repeat_of_the_same_incident_is_folded(tmp_path, first, second, seconds, sent):
-    station = make_station(tmp_path)
-    assert announce(station, at=NOON, **first)["alerted"]
-    assert announce(station, "gate", at=after(seconds), **second)["alerted"]
-    assert announce(station, at=after(seconds), **second)["alerted"] == sent
+    service = make_service(tmp_path)
+    assert announce(service, at=NOON, **first)["alerted"]
+    assert announce(service, "gate", at=after(seconds), **second)["alerted"]
+    assert announce(service, at=after(seconds), **second)["alerted"] == sent
 
 
 def test_a_flood_is_summed_up_and_hides_neither_a_new_kind_nor_a_fall(tmp_path, receiver):
-    station = make_station(tmp_path, alerts={"webhook": receiver.url(), "burst": 3})
+    service = make_service(tmp_path, alerts={"webhook": receiver.url(), "burst": 3})
     cues = ["fast"] * 8 + ["lingering"] + ["fallen"] * 5
     for number, cue in enumerate(cues):
-        announce(station, at=after(number), cue=cue, score=float(number))
-    announce(station, at=after(700))
-    until(lambda: waiting(station) == {"webhook": 0})
-    *single, summary = heard(station, receiver, "id", "count")
+        announce(service, at=after(number), cue=cue, score=float(number))
+    announce(service, at=after(700))
+    until(lambda: waiting(service) == {"webhook": 0})
+    *single, summary = heard(service, receiver, "id", "count")
     assert [number for number, _ in single] == [1, 2, 3, *range(9, 16)]
     assert summary == (None, 5)
     assert [event["id"] for event in receiver.taken[-1]["events"]] == [4, 5, 6, 7, 8]
@@ -62,18 +62,18 @@ def test_a_flood_is_summed_up_and_hides_neither_a_new_kind_nor_a_fall(tmp_path, 
 def test_an_open_event_that_becomes_a_fall_is_sent_again_once(tmp_path, receiver):
     with Receiver() as pager:
         targets = {"pager": {"webhook": pager.url(), "other": "never"}}
-        station = make_station(tmp_path, alerts={"webhook": receiver.url(), "targets": targets})
+        service = make_service(tmp_path, alerts={"webhook": receiver.url(), "targets": targets})
         announcer, notice, when = (
-            station.cameras["yard"].announcer,
-            begin(station, at=NOON),
+            service.cameras["yard"].announcer,
+            begin(service, at=NOON),
             NOON.astimezone(),
         )
         for cue in ("direction", "fallen", "fallen", "lingering", "fallen"):
             event = replace(notice.record.event, cue=cue)
             if announcer.has_turned(notice, event, when):
                 announcer.update(notice, event, when, None)
-        assert heard(station, receiver, "type", "cue") == [("start", "fast"), ("update", "fallen")]
-        assert heard(station, pager, "type", "cue") == [("start", "fallen")]
+        assert heard(service, receiver, "type", "cue") == [("start", "fast"), ("update", "fallen")]
+        assert heard(service, pager, "type", "cue") == [("start", "fallen")]
 
 
 def test_urgent_events_go_at_once_and_the_rest_in_a_daily_summary_that_outlasts_a_restart(
@@ -85,17 +85,17 @@ def test_urgent_events_go_at_once_and_the_rest_in_a_daily_summary_that_outlasts_
             "mail": {"apprise": mail.url("json", "plain"), "urgent": "never", "other": "Daily"},
         }
         alerts = {"targets": targets, "summary_at": f"{datetime.now() - timedelta(hours=1):%H:%M}"}
-        station = make_station(tmp_path, alerts=alerts)
-        announce(station, at=NOON, cue="fallen")
-        announce(station, at=after(hours=15), label="person")
-        announce(station, at=after(hours=15, minutes=1), label="cat", reason="a cat on the roof")
-        announce(station, "gate", at=after(hours=20), label="person")
-        assert heard(station, receiver, "id", "urgent") == [(1, True), (2, True)]
-        assert (mail.taken, waiting(station)["mail"]) == ([], 0)
+        service = make_service(tmp_path, alerts=alerts)
+        announce(service, at=NOON, cue="fallen")
+        announce(service, at=after(hours=15), label="person")
+        announce(service, at=after(hours=15, minutes=1), label="cat", reason="a cat on the roof")
+        announce(service, "gate", at=after(hours=20), label="person")
+        assert heard(service, receiver, "id", "urgent") == [(1, True), (2, True)]
+        assert (mail.taken, waiting(service)["mail"]) == ([], 0)
 
         tomorrow = time.time() + 86400
         monkeypatch.setattr(time, "time", lambda: tomorrow)
-        make_station(tmp_path, alerts=alerts).outbox.close(patience=60)
+        make_service(tmp_path, alerts=alerts).outbox.close(patience=60)
     (summary,) = mail.taken
     assert "2 events" in summary["title"]
     assert ["A cat on the roof" in line for line in summary["message"].splitlines()] == [True, False]
@@ -104,27 +104,27 @@ def test_urgent_events_go_at_once_and_the_rest_in_a_daily_summary_that_outlasts_
 def test_the_schedule_decides_and_a_switch_holds_until_it_next_changes(tmp_path):
     settings = {"alerts": {"armed": ["mon-fri 08:00-18:00", "17:00-23:00"]}}
     settings["cameras"] = {"yard": {"url": "a.mp4"}, "gate": {"url": "a.mp4", "armed": []}}
-    station = make_station(tmp_path, **settings)
+    service = make_service(tmp_path, **settings)
 
     def sent(camera, *hours):
-        return [announce(station, camera, at=after(hours=hour))["alerted"] for hour in hours]
+        return [announce(service, camera, at=after(hours=hour))["alerted"] for hour in hours]
 
     assert sent("yard", -5, 0, 10, 12, 120) == [False, True, True, False, False]
-    station.arming.arm(None, False, NOON.timestamp())
-    station = make_station(tmp_path, **settings)
+    service.arming.arm(None, False, NOON.timestamp())
+    service = make_service(tmp_path, **settings)
     assert sent("yard", 1, 7, 12, 21) == [False, False, False, True]
     assert sent("gate", 1, 500) == [False, False]
-    station.arming.arm("yard", True, after(hours=12).timestamp())
+    service.arming.arm("yard", True, after(hours=12).timestamp())
     assert sent("yard", 13, 22, 37) == [True, True, False]
 
 
 def test_a_snooze_ends_by_itself_and_its_events_are_stored(tmp_path):
-    station = make_station(tmp_path)
-    station.arming.snooze("yard", 600, NOON.timestamp())
-    assert [announce(station, at=after(s))["alerted"] for s in (1, 599, 601)] == [False, False, True]
-    assert len(station.cameras["yard"].store.events.select()) == 3
+    service = make_service(tmp_path)
+    service.arming.snooze("yard", 600, NOON.timestamp())
+    assert [announce(service, at=after(s))["alerted"] for s in (1, 599, 601)] == [False, False, True]
+    assert len(service.cameras["yard"].store.events.select()) == 3
     with pytest.raises(OddwatchError, match="7 days"):
-        station.arming.snooze("yard", float("nan"))
+        service.arming.snooze("yard", float("nan"))
 
 
 @pytest.mark.parametrize(

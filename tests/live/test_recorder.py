@@ -7,7 +7,7 @@ from datetime import datetime
 import av
 import numpy as np
 import pytest
-from support.stations import an_event, make_station
+from support.services import an_event, make_service
 
 from oddwatch.detector import Detector
 from oddwatch.events.results import Label, Scale, Update
@@ -57,8 +57,8 @@ class Labels:
 class Stage:
     def __init__(self, tmp_path, receiver, labeller=None, **settings):
         alerts = {"webhook": receiver.url(), "offline_after": 0}
-        self.station = make_station(tmp_path, cameras={"yard": {"url": "a.mp4", **settings}}, alerts=alerts)
-        self.camera, self.receiver = self.station.cameras["yard"], receiver
+        self.service = make_service(tmp_path, cameras={"yard": {"url": "a.mp4", **settings}}, alerts=alerts)
+        self.camera, self.receiver = self.service.cameras["yard"], receiver
         self.detector = Scripted(self.camera.settings)
         loop = CameraLoop(self.camera.store, self.detector)
         self.analysis = Analysis(loop, self.camera.recorder, self.camera.announcer.shared, labeller)
@@ -74,7 +74,7 @@ class Stage:
         self.play(seconds, started=self.detector.ongoing())
 
     def heard(self, *fields):
-        self.station.outbox.close(patience=60)
+        self.service.outbox.close(patience=60)
         return [tuple(alert.get(field) for field in fields) for alert in self.receiver.taken]
 
 
@@ -121,7 +121,7 @@ def test_an_event_that_was_long_over_when_the_warm_up_ended_is_dated_but_not_sen
 
 
 def test_a_camera_goes_on_learning_while_another_ends_its_warm_up(tmp_path, laps):
-    camera = make_station(tmp_path, cameras={"yard": {"url": "a.mp4", "warmup": 2}}).cameras["yard"]
+    camera = make_service(tmp_path, cameras={"yard": {"url": "a.mp4", "warmup": 2}}).cameras["yard"]
     loop = CameraLoop(camera.store, Detector(camera.settings))
     analysis = Analysis(loop, camera.recorder, camera.announcer.shared, None)
     analysis.open(RunSource("yard"), Placing(time.time(), 0.0))

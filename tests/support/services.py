@@ -13,14 +13,14 @@ JPEG = b"\xff\xd8 a snapshot"
 _subjects = iter(range(1000, 10**6))
 
 
-def make_station(out, **tables):
+def make_service(out, **tables):
     out.mkdir(exist_ok=True)
     cameras = {name: {"url": "never-opened.mp4"} for name in ("yard", "gate")}
-    station = WatchService(WatchConfig.model_validate({"cameras": cameras} | tables), out, lambda crop: [])
+    service = WatchService(WatchConfig.model_validate({"cameras": cameras} | tables), out, lambda crop: [])
     next(
-        iter(station.cameras.values())
+        iter(service.cameras.values())
     ).announcer.shared.lines.close()  # its thread would outlive the capture
-    return station
+    return service
 
 
 def an_event(camera="yard", zones=(), box=(10, 20, 30, 40), **changes):
@@ -31,17 +31,17 @@ def an_event(camera="yard", zones=(), box=(10, 20, 30, 40), **changes):
     return replace(event, **changes)
 
 
-def begin(station, camera="yard", age=0.0, at=None, withheld=None, **changes):
+def begin(service, camera="yard", age=0.0, at=None, withheld=None, **changes):
     """Start an event `age` seconds ago, or at a local time. Returns its notice."""
     when = (at or datetime.fromtimestamp(time.time() - age)).astimezone()
     event = an_event(camera, time_of_day=when.isoformat(timespec="milliseconds"), **changes)
-    return station.cameras[camera].announcer.start(event, when, JPEG, withheld)
+    return service.cameras[camera].announcer.start(event, when, JPEG, withheld)
 
 
-def announce(station, camera="yard", age=0.0, clip=b"a clip", late=False, **changes):
+def announce(service, camera="yard", age=0.0, clip=b"a clip", late=False, **changes):
     """A whole event, with its files. Returns it as the API does."""
-    announcer = station.cameras[camera].announcer
-    notice = begin(station, camera, age, withheld="late" if late else None, **changes)
+    announcer = service.cameras[camera].announcer
+    notice = begin(service, camera, age, withheld="late" if late else None, **changes)
     record = notice.record
     announcer.close(notice, record.event, datetime.fromtimestamp(record.began).astimezone())
     if clip:
@@ -50,9 +50,9 @@ def announce(station, camera="yard", age=0.0, clip=b"a clip", late=False, **chan
     return {"camera": camera, **(announcer.store.events.get(record.event.id) or record).to_json()}
 
 
-def waiting(station):
-    return {queue.target: queue.waiting for queue in station.queues()}
+def waiting(service):
+    return {queue.target: queue.waiting for queue in service.queues()}
 
 
-def problem(station, target):
-    return next(queue.problem for queue in station.queues() if queue.target == target) or ""
+def problem(service, target):
+    return next(queue.problem for queue in service.queues() if queue.target == target) or ""
