@@ -9,6 +9,7 @@ import typer
 
 from oddwatch.app.review.settings import ReviewSettings
 from oddwatch.cli import app
+from oddwatch.events.reasons import REASONS
 from oddwatch.events.results import Event, Evidence, Measure, Part, TrackPoint
 from oddwatch.pipeline.scan.settings import ScanSettings
 from oddwatch.runs import Run, RunSource, RunWarning
@@ -44,3 +45,7 @@ def test_a_settings_file_can_hold_every_option_of_scan():
 @pytest.mark.parametrize("record", [Run, RunSource, RunWarning, Event, Evidence, Measure, Part, TrackPoint])
 def test_every_stored_field_is_described(record):
     assert {field.name for field in fields(record)} - {"folder"} - quoted("reference/formats.md") == set()
+
+
+def test_every_cue_is_described():
+    assert set(REASONS) - quoted("reference/formats.md") == set()
