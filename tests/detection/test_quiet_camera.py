@@ -150,7 +150,7 @@ def test_a_rare_visit_is_reported_the_second_and_third_time(online):
 
 def test_rarity_counts_visits_and_days():
     visits = len(list(diary()))
-    assert {event.rarity for event in events_of("trespasser", False)} == {f"3 of {visits} visits in 30 days"}
+    assert {event.rarity for event in events_of("trespasser", False)} == {f"3 of {visits} visits in 10 days"}
     assert [event.rarity.split()[0] for event in events_of("trespasser", True)] == ["1", "2", "3"]
 
 

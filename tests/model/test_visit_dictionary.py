@@ -95,11 +95,12 @@ def test_like_pieces_refine_one_atom_and_others_found_their_own():
 
 def test_an_example_is_the_nearest_visit_that_was_usual():
     dictionary = grown([PATH, (0.6, 0), LAWN])
-    example = dictionary.example(pieces((0.5, 0)), within=1, usual_below=1)
+    usual = dictionary.visits["oddness"] < 1
+    example = dictionary.example(pieces((0.5, 0)), within=1, among=usual)
     assert (example.source, example.time, example.box) == ("clip 1", 1, (1, 2, 3, 4))
-    assert dictionary.example(pieces(LAWN), within=1, usual_below=1) is None
+    assert dictionary.example(pieces(LAWN), within=1, among=usual) is None
     dictionary.forget_examples()
-    assert dictionary.example(pieces(PATH), within=1, usual_below=1) is None
+    assert dictionary.example(pieces(PATH), within=1, among=usual) is None
 
 
 @pytest.mark.parametrize("limits", [{"most_visits": 40}, {"most_atoms": 40}], ids=str)

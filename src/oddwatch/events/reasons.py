@@ -25,9 +25,9 @@ _TELLING = {
     "fallen": 100,
     "left": 50,
     "taken": 50,
-    "turning": 6,
+    "turning": 5,
     "crowd": 4,
-    "place": 2.5,
+    "place": 4,
     "time": 2,
     "rule": 0.01,
 }

@@ -65,9 +65,9 @@ class Evidence:
 
     measures: list[Measure] = field(default_factory=list)
     code: list[float] = field(default_factory=list)
-    """The sparse code of the strangest cuboid, one weight an atom. Empty if nothing moved."""
+    """The oddest piece's sparse code: its non-zero weights, or in the paper's method one for each atom."""
     usual_code: list[float] = field(default_factory=list)
-    """The code of a usual cuboid at that place. Empty if none has been seen."""
+    """In the paper's method, the code of a usual cuboid at that place."""
     usual_velocity: tuple[float, float] = (0.0, 0.0)
     usual_visit: Patch | None = None
     """A real, usual visit to that place. None if there has been none."""

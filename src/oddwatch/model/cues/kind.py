@@ -19,7 +19,7 @@ class Parameters:
     """The oddness of a kind never seen before."""
     usual_share: float = 0.12
     """The share of the other labelled visits from which a kind is not odd at all."""
-    visits_needed: float = 6.0
+    visits_needed: float = 12.0
     """Labelled visits at which it counts by half."""
 
 
@@ -38,7 +38,9 @@ class KindCue(Cue):
                 alike, total = self._others(label.name, context)
                 sure = label.confidence * confidence(total, p.visits_needed)
                 rarity = max(1 - alike / max(total, 1) / p.usual_share, 0) ** 2
-                scores[points["subject"] == subject] = sure * p.strength * rarity
+                oddness = sure * p.strength * rarity
+                # One wrong label is common, so a kind that is only somewhat rare says nothing.
+                scores[points["subject"] == subject] = oddness * (oddness > 0.9)
         return scores
 
     def learn(self, visit: Visit, context: Context) -> None:

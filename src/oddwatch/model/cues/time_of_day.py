@@ -19,7 +19,7 @@ from oddwatch.state import State
 
 @dataclass(frozen=True)
 class Parameters:
-    hours: float = 2.2
+    hours: float = 1.9
     """From the nearest usual hour, at which a visit is just unusual."""
     height: float = 0.45
     """The tolerance in log height that tells a cat from a person."""
@@ -29,6 +29,8 @@ class Parameters:
     """The same in picture heights down the picture, since what is far looks small."""
     occasions_a_day: float = 0.25
     """An hour is usual for a kind that comes then on this share of days, and once more."""
+    occasions_needed: float = 16.0
+    """Of its kind, before their hours are known in full."""
     occasion: float = 1800.0
     """Seconds within which like visits are one occasion, so that a gang does not make its own hour usual."""
     most_occasions: int = 1024
@@ -60,10 +62,12 @@ class TimeCue(Cue):
             days = min(context.experience.span / DAY, 20)
             needed = 1 + self.parameters.occasions_a_day * days
             both, kind = (
-                self.dictionary.code(p, needed, own_copy=context.own_copy).residual
+                self.dictionary.code(p, needed, own_copy=context.own_copy)
                 for p in (pieces, pieces.weighted(_NO_HOUR))
             )
-            scores[rows] = sure * points["credence"][rows] ** 2 * np.sqrt(np.maximum(both**2 - kind**2, 0))
+            alike = np.minimum(((kind.offsets**2).sum(axis=2) < 1.5).sum(axis=1), kind.others)
+            known = np.minimum(alike / self.parameters.occasions_needed, 1) * points["credence"][rows] ** 2
+            scores[rows] = sure * known * np.sqrt(np.maximum(both.residual**2 - kind.residual**2, 0))
         return scores
 
     def learn(self, visit: Visit, context: Context) -> None:
