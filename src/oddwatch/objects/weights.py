@@ -44,7 +44,9 @@ def fetch_weights(folder: Path | None = None) -> Path:
             the hub's cache, and is downloaded into that if it is not there.
     """
     if not all(map(find_spec, _EXTRA)):
-        raise OddwatchError("naming objects needs more packages: pip install 'oddwatch[objects]'")
+        raise OddwatchError(
+            'naming objects needs the "objects" extra: in a clone of oddwatch, run pip install ".[objects]"'
+        )
     if folder is None:
         path = _download()
         if not _is_intact(path) and not _is_intact(path := _download(again=True)):
