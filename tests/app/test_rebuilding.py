@@ -171,3 +171,9 @@ def test_a_folder_whose_name_is_not_utf8_gets_its_report(video, tmp_path):
     run = write_run(tmp_path / os.fsdecode(b"caf\xe9"), [video])
     assert build_report(run) == []
     assert "clips/event-1.mp4" in (run / "report.html").read_text()
+
+
+def test_the_closing_table_says_which_events_are_listed_only_for_their_verdict(run):
+    with Run.open(run).open_store() as store:
+        store.events.change(1, usual=True)
+    assert " ".join(report(run).split()).count("(marked as usual)") == 1

@@ -116,6 +116,11 @@ def test_failures_are_named_and_do_not_stop_other_cameras(local_batch):
     assert_equals_a_plain_scan(root / "gate", out, warmup=12, report=True)
 
 
+def test_report_on_a_batch_asks_for_one_of_its_cameras(tmp_path):
+    (tmp_path / ".batch").touch()
+    assert "name the folder of one of its cameras" in run_command("report", tmp_path).stderr
+
+
 def test_a_later_batch_keeps_choices_and_cameras_whose_footage_is_gone(local_batch, tmp_path):
     root, out = local_batch[:2]
     command = ["batch", root, "--out", out, "--workers", 1, "--warmup", 12]

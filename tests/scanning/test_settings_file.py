@@ -70,3 +70,8 @@ def test_a_bad_option_is_not_blamed_on_the_file(load):
 def test_another_encoding_is_named(load):
     with pytest.raises(OddwatchError, match="UTF-8"):
         load("sensitivity = 7", "utf-16")
+
+
+@pytest.mark.parametrize("date", ["2024-05-01", "2024/05/01", "2024.05.01"])
+def test_a_start_time_may_have_any_separator_if_the_year_is_first(date):
+    assert ScanSettings(start_time=f"{date} 18:30").start_time.isoformat() == "2024-05-01T18:30:00"

@@ -59,6 +59,8 @@ def _table(run: Run) -> Table:
     order = {source.source: index for index, source in enumerate(run.sources)}
     shown = sorted(strongest, key=lambda event: (order.get(event.parts[0].source, -1), event.parts[0].start))
     labels = Names(run.sources).labels if len(run.sources) > 1 else {}
+    with run.open_store() as store:
+        usual = {stored.event.id for stored in store.events.select("usual")}
     columns = {
         "Event": [str(event.id) for event in shown],
         "File": [printable(labels.get(event.parts[0].source, "")) for event in shown],
@@ -66,7 +68,7 @@ def _table(run: Run) -> Table:
         "Time of day": [(event.time_of_day or "")[:19].replace("T", " ") for event in shown],
         "Length": [f"{sum(part.end - part.start for part in event.parts):.1f} s" for event in shown],
         "Score": [f"{event.score:.3g}" for event in shown],
-        "Why": [printable(event.reason) for event in shown],
+        "Why": [printable(event.reason) + " (marked as usual)" * (event.id in usual) for event in shown],
     }
     if console().width < _WIDE and all(columns["Time of day"]):
         del columns["File"], columns["Start"]  # the time tells as much, and the reason needs the room

@@ -53,9 +53,10 @@ def short_footage_warnings(
     else:
         learned = min(seconds, warmup) if settings.is_online or not asked else seconds
     if learned < SHORTEST_WARMUP:
+        longer = ", a longer --warmup," if settings.is_online else ""
         message = (
             f"too short to learn from: {seconds:.1f} s of footage cannot tell usual from unusual; "
-            "give more footage, a longer --warmup, or a --model"
+            f"give more footage{longer} or a --model"
         )
         return [RunWarning(message, kind="short")]
     if settings.is_online and before is None and seconds < warmup:

@@ -25,6 +25,8 @@ def open_run_store(folder: str | PathLike[str], create: bool = False) -> CameraS
     """The store of the scan in `folder`. A folder of version 0.1 is upgraded, or only read if it must be."""
     folder = Path(folder)
     if not create and not (folder / STORE).exists():
+        if (folder / BATCH_MARKER).exists():
+            raise OddwatchError(f"{folder}: holds a batch; name the folder of one of its cameras")
         if not is_run(folder):
             raise OddwatchError(f"{folder}: not the folder of a scan: it has no {STORE}")
         from oddwatch.store import run_v1  # it loads the detector

@@ -1,5 +1,6 @@
 """What a user can tell a scan, in a TOML file or as options."""
 
+import re
 from datetime import datetime
 from pathlib import Path
 
@@ -30,8 +31,9 @@ class ScanSettings(Settings):
     @classmethod
     def _spell_out(cls, value: object) -> object:
         """Left to pydantic, 20240501 would be taken as seconds since 1970."""
+        text = re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", str(value).strip())  # 2024/05/01 is unambiguous
         try:
-            time = None if value is None else datetime.fromisoformat(str(value).strip())
+            time = None if value is None else datetime.fromisoformat(text)
         except ValueError:
             raise ValueError("write it year first, like 2024-05-01 18:30:00") from None
         if time and not is_plausible(time):
