@@ -169,7 +169,7 @@ class EventLinker:
                 weak.append(found)
             elif found.cue == "view" or area.shows_box(found.box, result.size):
                 claimed.setdefault(self._trail_for(found, result, scale), []).append(found)
-        for index, detections in claimed.items():
+        for index, detections in self._gathered(claimed, result, scale).items():
             trail = self._trails[index]
             trail.extend(sorted(detections, key=lambda found: -found.score), result, area)
             for found in detections:
@@ -198,6 +198,22 @@ class EventLinker:
     def restore(self, state: State) -> None:
         self.raised, self._threshold = state["raised"], state["threshold"]
         self._trails = _TRAILS.validate_python(state["trails"])
+
+    def _gathered(
+        self, claimed: dict[int, list[Detection]], result: FrameResult, scale: Scale
+    ) -> dict[int, list[Detection]]:
+        """Whoever is odd only beside something stronger, as a runner passes or in a crowd, is part of that."""
+        gathered: dict[int, list[Detection]] = {}
+        for index in sorted(claimed, key=lambda index: -self._trails[index].score):
+            own, reach = claimed[index], _REACH * result.size[1]
+            hosts = (
+                host
+                for host, others in gathered.items()
+                if self._trails[index].score < scale.level
+                and any(gap(a.box, b.box) <= reach for a in own for b in others)
+            )
+            gathered.setdefault(next(hosts, index), []).extend(own)
+        return gathered
 
     def _raise(self, trail: _Trail, least_untaught: int, update: Update) -> None:
         if not trail.id and trail.is_event(self._threshold, least_untaught):

@@ -16,6 +16,7 @@ _SPOT = 0.5  # own sizes round a place within which a subject is staying there
 _LEG = 0.8  # own sizes that a subject must go to have a course
 _RETREAT = 0.5  # own sizes that it must come back to have turned
 _SWAP = 1.2  # seconds after a meeting in which a reversal may be a change of subject
+_SURPRISE = 0.08  # coherence that a turn costs, since the subject was expected to go on
 _TURN = 3.0  # seconds for which a turn counts
 _FALL = 4.0  # seconds within which someone who goes down was upright
 _UPRIGHT = 1.4  # height over width
@@ -74,7 +75,7 @@ class Behaviour:
         x, y = centre(track.core)
         across, down = x - self.farthest[0], y - self.farthest[1]
         # Where two subjects met or one was hidden, the tracker may have changed one for the other.
-        if clock - max(track.merged, track.hidden, track.split) < _SWAP or track.members > 1:
+        if clock - max(track.swapped, track.hidden, track.split) < _SWAP or track.members > 1:
             if (
                 track.speed > _WALKING * track.size
                 and track.vx * self.course[0] + track.vy * self.course[1] < 0
@@ -87,6 +88,7 @@ class Behaviour:
         backward = track.vx * self.course[0] + track.vy * self.course[1] < -_WALKING * track.size
         if onward < -_RETREAT * track.size - 2 and backward:
             self.turned, self.course, self.waypoint = clock, (0.0, 0.0), self.farthest
+            track.coherence += _SURPRISE
         elif onward >= 0:
             self.farthest = (x, y)
         leg = math.dist((x, y), self.waypoint)

@@ -16,7 +16,7 @@ _SIZES = (0.17, 0.8)  # of the author's height: what someone can carry, and is n
 _SMALLEST = 12  # pixels
 _OUTLINED = 0.33  # share of its rim that must be an edge, of the one kind
 _RECENT = 10.0  # seconds for which a subject can be the author of a change where it was
-_PAUSING = 0.3  # own heights a second
+_PAUSING = 0.45  # own heights a second
 _NEW_SCENERY = 120.0  # seconds for which something that came unnoticed is not missed
 _RESTLESS = 0.03  # flicker, in log brightness, of leaves and water
 _INTERVAL = 1.0  # seconds between looks at the scene
@@ -111,7 +111,7 @@ class ChangeFinder:
         if not (clear and thick and blob.area > 0.5 * area(blob.core)) or any(tracker.cut_off(box)):
             return
         if any(
-            overlap(box, was) > 0.3 * area(box) and (kind == "taken" or area(was) < 3 * area(box))
+            overlap(box, was) > 0.5 * area(box) and (kind == "taken" or area(was) < 3 * area(box))
             for _, was in self._recent
         ):
             return  # it comes and goes

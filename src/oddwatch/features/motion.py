@@ -113,11 +113,15 @@ class MotionDescriber:
         self._slack += (slack / step - self._slack) * min(step / 0.5, 1)
         if self._camera is camera.STILL:
             return before
+        canvas = after.grey.copy()  # what has just come into view counts as unchanged
+        cv2.warpAffine(before.grey, self._camera, self.size, canvas, borderMode=cv2.BORDER_TRANSPARENT)
+        # Landmarks may lie on snow, or slide along a row of windows. The whole picture must agree.
+        if cv2.norm(canvas, after.grey, cv2.NORM_L1) >= cv2.norm(before.grey, after.grey, cv2.NORM_L1):
+            self._camera = camera.STILL
+            return before
         self._tracks[:, :2] = camera.move(self._tracks[:, :2], self._camera)
         self._moved = camera.then(self._moved, self._camera)
         self._landmarks_due = -math.inf
-        canvas = after.grey.copy()  # what has just come into view counts as unchanged
-        cv2.warpAffine(before.grey, self._camera, self.size, canvas, borderMode=cv2.BORDER_TRANSPARENT)
         return Layers.of(canvas)
 
     def _undo_captures(self, time: float) -> None:

@@ -70,6 +70,8 @@ class SubjectFinder:
         self.changes.update(tracker, background, clock, seconds)
 
         sure = [t.core for t in tracker.tracks if t.credence > 0.5 and t.fill > 0.25 and not t.swollen]
+        # The grain on a thing that stands or creeps must not be learned as the flicker of its place.
+        sure += [t.core for t in tracker.tracks if not t.id and _is_solid(t)]
         waiting = [t.box for t in tracker.tracks if t.credence > 0.5 or clock - t.born < _CANDIDATE]
         background.learn(sure, waiting, seconds)
 
@@ -112,6 +114,8 @@ class SubjectFinder:
 
     def _review(self, track: Track, background: BackgroundModel, clock: float, seconds: float) -> None:
         """Decide whether a blob is a subject, and whether it has become scenery."""
+        if track.born == clock and track.parent:
+            self._take_if_lying(track)
         track.behaviour.update(track, clock, seconds)
         if track.credence < 1:
             track.flicker = background.flicker(track.box)
@@ -120,7 +124,7 @@ class SubjectFinder:
             track.credence = max(track.credence, self._credence(track, opening, clock))
             if not track.id and track.credence > _LEAST_CREDENCE:
                 track.id = self.tracker.new_id()
-        if track.sureness > 0.2 or not track.credence:
+        if track.sureness > 0.2 * track.credence or not track.credence:
             track.coherent = clock
         elif (
             min(clock - track.coherent, track.behaviour.stay) > _INCOHERENT
@@ -169,8 +173,19 @@ class SubjectFinder:
             return 0.0
         # Where leaves or water are always moving, or without point tracks to bear it out, it must go further.
         needed = min(max(0.7 * track.size, _TRAVEL[0]), _TRAVEL[1]) * (1 + track.flicker / _RESTLESS)
+        if clock - track.born > _CANDIDATE and _is_solid(track):
+            return min(travel / needed, 1)  # it creeps: its path is mostly jitter, and no point follows it
         straight = min(travel / track.path / 0.7, 1)
         return min(travel * straight**2 / needed / (1 if track.points > 0.15 else 1.5), 1)
+
+    def _take_if_lying(self, track: Track) -> None:
+        """Of two who walked as one blob, one may go down while the other keeps the track."""
+        for parent in (t for t in self.tracker.tracks if t.id == track.parent and t.credence == 1):
+            long = 0.8 * parent.height < track.width < 1.3 * parent.height and track.width > 2 * track.height
+            upright = parent.core[3] - parent.core[1] > 2 * (parent.core[2] - parent.core[0])
+            if long and upright and track.in_front and track.fill > 0.5 and track.mass > 0.7 * parent.mass:
+                track.id, track.credence = self.tracker.new_id(), 1.0
+                track.behaviour.fell_from = (track.core[3] - parent.height, track.core[3], track.mass)
 
     def _could_be_standing(self, track: Track) -> bool:
         tall = track.height > max(_STANDING * self.tracker.size[1], 1.3 * track.width)
@@ -182,6 +197,11 @@ class SubjectFinder:
             t.parent == track.id and t.credence > 0.5 and t.height > 1.25 * track.height
             for t in self.tracker.tracks
         )
+
+
+def _is_solid(track: Track) -> bool:
+    """Whether it keeps a shape and an outline, as leaves and light do not."""
+    return track.in_front and track.fill > 0.45 and track.coherence > 0.8 and track.mass > SPECK / 2
 
 
 def _is_part(track: Track, whole: Track) -> bool:

@@ -1,7 +1,7 @@
 """One blob followed over time. Pixels and seconds throughout."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from oddwatch.features.behaviour import Behaviour
 from oddwatch.features.blobs import Blob
@@ -40,6 +40,8 @@ class Track:
     """...held its shape,"""
     merged: float = NEVER
     """...shared a blob with another subject,"""
+    swapped: float = NEVER
+    """...saw one that it had met vanish or change course,"""
     hidden: float = NEVER
     """...could have been changed for another unseen,"""
     split: float = NEVER
@@ -51,6 +53,10 @@ class Track:
     """The subject that it split from."""
     vx: float = 0.0
     vy: float = 0.0
+    shared: Corners | None = None
+    """The blob that it shared in the last frame."""
+    met: list[tuple[float, int, float, float]] = field(default_factory=list)
+    """For each subject that it has lately shared one with: the clock, its id, and its velocity as they met."""
     members: int = 1
     """How many subjects have joined into it."""
     together: float = 0.0
@@ -76,6 +82,8 @@ class Track:
     """Its speed and swerving in own sizes a second, smoothed."""
     net: tuple[float, float] = (0.0, 0.0)
     """Its displacement over the frames in which it held together."""
+    reach: float = 0.0
+    """The most that this has been."""
     path: float = 0.0
     """The length of all its steps."""
     coherence: float = 0.72
@@ -141,11 +149,10 @@ class Track:
         self.steady = self.steady + 1 if 0.55 < area(box) / area(self.box) < 1.8 else 0
         if self.path and self.merged < self.seen:
             slack = 1.5 + 0.15 * (self.speed * seconds + self.size * cut_off)
-            was, now = (
-                grown(shifted(self.core, self.vx * seconds, self.vy * seconds), slack),
-                grown(core, slack),
-            )
-            shared = overlap(was, now)
+            was, now = grown(self.core, slack), grown(core, slack)
+            # A subject that turns back has not lost its shape.
+            ways = (seconds, -seconds) if self.credence == 1 else (seconds,)
+            shared = max(overlap(shifted(was, self.vx * way, self.vy * way), now) for way in ways)
             self.coherence += min(seconds / 2, 0.25) * (
                 shared / (area(was) + area(now) - shared) - self.coherence
             )
@@ -159,7 +166,7 @@ class Track:
         if sum(part.moved for part in parts) > 0.005 * self.mass + 1:
             self.stirred, self.stirring = clock, self.stirring + 1
         self.seen = self.followed = clock
-        self.together = 0.0
+        self.together, self.shared = 0.0, None
 
     def coast(self, box: Corners) -> None:
         """Move to where it should be, keeping its size."""
@@ -170,6 +177,10 @@ class Track:
         self.path += math.hypot(across, down)
         if self.steady and self.fill > _SOLID:
             self.net = (self.net[0] + across, self.net[1] + down)
+            if (
+                not self.id and math.hypot(*self.net) > self.reach + 1.5
+            ):  # too slow to change a pixel in one frame
+                self.reach, self.stirred = math.hypot(*self.net), self.seen
 
     def _weigh(self, parts: list[Blob]) -> None:
         self.mass = sum(part.area for part in parts)

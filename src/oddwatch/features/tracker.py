@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
@@ -47,7 +48,12 @@ class Tracker:
         tracks = self.tracks
         expected = [shifted(t.box, t.vx * seconds, t.vy * seconds) for t in tracks]
         free = dict(enumerate(blobs))
+        held = [
+            t.shared if t.shared and t.behaviour.stay > 1 else box
+            for t, box in zip(tracks, expected, strict=True)
+        ]
         owners = self._match([i for i, t in enumerate(tracks) if t.id], expected, free, seconds)
+        _leave_luggage(tracks, owners, free, blobs)
         alone = {indices[0]: [blobs[b]] for b, indices in owners.items() if len(indices) == 1}
         shared = {i: blobs[b] for b, indices in owners.items() if len(indices) > 1 for i in indices}
         for index in [i for i, parts in alone.items() if _is_overlapped(tracks[i], parts[0], clock)]:
@@ -64,6 +70,7 @@ class Tracker:
                 tracks[index].hidden = clock
         for index, blob in shared.items():
             _coast(tracks[index], expected[index], blob, clock)
+        _note_meetings(tracks, list(owners.values()), clock)
         self._measure_velocities([*alone, *shared], flow, clock, seconds)
 
         joined = {i for indices in owners.values() for i in _join(tracks, indices, seconds)}
@@ -77,7 +84,7 @@ class Tracker:
                         )
                 track.coast(expected[index])
         new = [
-            self._start(parts, expected, clock)
+            self._start(parts, held, clock)
             for parts in _group(sorted(free.values(), key=lambda blob: -blob.area))
         ]
         self.tracks = [t for i, t in enumerate(tracks) if i not in joined and self._lives(t, clock)] + new
@@ -203,6 +210,26 @@ def _fit(box: Corners, blob: Blob, track: Track) -> float:
     return tall**2 * (1 + (blob.new > blob.lost)) * shared / (area(box) + area(blob.box) - shared)
 
 
+def _leave_luggage(
+    tracks: list[Track], owners: dict[int, list[int]], free: dict[int, Blob], blobs: list[Blob]
+) -> None:
+    """If a shared blob parts, a subject goes with someone of its height who has no track, and not with their bag."""
+    for low, indices in list(owners.items()):
+        track = tracks[indices[0]]
+        if len(indices) > 1 or not track.shared or track.behaviour.down:
+            continue
+        if blobs[low].core[3] - blobs[low].core[1] > 0.65 * track.height:
+            continue
+        for b, blob in enumerate(blobs):
+            explained = sum(tracks[index].width * tracks[index].height for index in owners.get(b, ()))
+            spare = area(blob.core) - explained > 0.6 * track.width * track.height
+            if spare and blob.core[3] - blob.core[1] > 0.8 * track.height and overlap(track.shared, blob.box):
+                owners.setdefault(b, []).extend(owners.pop(low))
+                free[low] = blobs[low]
+                free.pop(b, None)
+                break
+
+
 def _is_overlapped(track: Track, blob: Blob, clock: float) -> bool:
     """Whether someone who stands has been joined by others, whose own tracks are lost."""
     grew = (
@@ -276,9 +303,24 @@ def _coast(track: Track, expected: Corners, blob: Blob, clock: float) -> None:
         for axis in (0, 1)
     ]
     track.coast(shifted(expected, *shift))
-    track.seen = track.merged = clock
+    track.seen, track.merged, track.shared = clock, clock, blob.box
     if track.speed > 0.1 * track.size:
         track.stirred = clock
+
+
+def _note_meetings(tracks: list[Track], sharing: list[list[int]], clock: float) -> None:
+    """Two that met can have changed tracks only if the other has not gone on as before."""
+    for group in sharing:
+        for track, other in permutations([tracks[index] for index in group], 2):
+            vx, vy = next((m[2:] for m in track.met if m[1] == other.id), (other.vx, other.vy))
+            track.met = [*(m for m in track.met if m[1] != other.id), (clock, other.id, vx, vy)]
+    by_id = {track.id: track for track in tracks}
+    for track in (track for track in tracks if track.met):
+        track.met = [meeting for meeting in track.met if clock - meeting[0] < _OCCLUSION]
+        for _, subject, vx, vy in track.met:
+            then = by_id.get(subject)
+            if not then or then.vx * vx + then.vy * vy < 0.4 * (vx * vx + vy * vy):
+                track.swapped = clock
 
 
 def _join(tracks: list[Track], indices: list[int], seconds: float) -> list[int]:

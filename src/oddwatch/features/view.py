@@ -208,6 +208,9 @@ class ViewTracker:
         near = [
             f for f in fits if f.found and _distance(f.drift, IDENTITY, shape) <= _FARTHEST * len(thumbnail)
         ]
+        # In mid-move a row of windows fits some view here and there. Only a camera that has stopped has arrived.
+        if follows and not (alike and slow):
+            near = [f for f in near if f is fit and (alike or not (leapt or timers.lost))]
         if near:
             best = max(near, key=lambda f: f.match.correlation)
             if best.view is not view:

@@ -46,7 +46,7 @@ class Tolerances:
     """In log seconds: twice as long."""
     age: float = 0.8
     """In log seconds in view."""
-    turning: float = 0.55
+    turning: float = 0.37
     """Turning back is 1."""
     walking: float = 0.35
     """Own sizes a second from which a subject has a full heading."""

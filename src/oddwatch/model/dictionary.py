@@ -115,6 +115,11 @@ class Dictionary:
         codes = capped_code(offsets, caps, _LOCALITY)
         return Codes(visits, atoms, codes, offsets, code_costs(offsets, codes, _LOCALITY), others)
 
+    def others(self, clock: np.ndarray, counted: np.ndarray) -> np.ndarray:
+        """For each clock, how many of the `counted` visits were not in view then."""
+        visits, clock = self.visits[counted], clock[:, None]
+        return ((clock < visits["began"] - _APART) | (clock > visits["ended"] + _APART)).sum(axis=1)
+
     def distances(self, piece: Pieces, concurrent: bool = False) -> np.ndarray:
         """From one piece to each visit; infinite if that was in view with it, unless `concurrent`."""
         starts = np.cumsum(self.visits["atoms"]) - self.visits["atoms"]

@@ -26,6 +26,9 @@ class Parameters:
     tolerances: Tolerances = field(default_factory=Tolerances)
     rare_share: float = 0.025
     """Of the visits: fewer than this, and one more, do not make a behaviour usual."""
+    few: float = 3.0
+    few_share: float = 0.06
+    """Nor do this many, unless they are this share of the visits: the third trespasser is still rare."""
     routine_visits: float = 5.0
     """Among the `recent` visits, this many make a behaviour usual however much came before."""
     recent: int = 64
@@ -45,7 +48,7 @@ class Parameters:
     calibration_visits: int = 300
     """The latest, from which that is worked out."""
     crowd_powers: tuple[float, float] = (7, 1.5)
-    """Of trackability, by which costs are multiplied: for a stay or a turn, and for the rest."""
+    """Of trackability, by which costs are multiplied: for a stay, and for the rest."""
     memory: float = 21 * DAY
     """Seconds in which a visit's chance of being remembered falls to a third, once there are too many."""
     most_visits: int = 512
@@ -72,7 +75,7 @@ class BehaviourCue(Cue):
         self.parameters = p = Parameters()
         self._cues = np.array([*VALUES.values(), *(n for n, width in features.items() for _ in range(width))])
         self._features, self._reasons = dict(features), dict(reasons)
-        self._needs_identity = np.isin(self._cues, ("lingering", "turning"))
+        self._needs_identity = self._cues == "lingering"
         self._is_place = (self._cues == "place").astype(np.float32)
         self.dictionary = Dictionary(len(self._cues), p.most_atoms, p.most_visits)
         self._groups = (self._cues[:, None] == np.array(list(dict.fromkeys(self._cues)))).astype(np.float32)
@@ -224,14 +227,15 @@ class BehaviourCue(Cue):
         p, visits = self.parameters, self.dictionary.visits
         weights = (visits["began"] < before).astype(np.float32)
         seen = max(float(weights.sum()) - context.hindsight, 0)
-        needed = 1 + p.rare_share * seen
+        needed = 1 + max(p.rare_share * seen, min(p.few_share * seen, p.few))
         weights[-p.recent :] *= 1 if context.hindsight else max(needed / p.routine_visits, 1)
-        chances = seen + context.experience.empty_seconds / p.empty_as_visit
+        others = np.minimum(self.dictionary.others(pieces.clock, weights > 0), seen)[:, None]
+        chances = others + context.experience.empty_seconds / p.empty_as_visit
         sure = confidence(chances, np.where(self._is_place, p.visits_for_place, p.visits_for_manner))
         return self.dictionary.code(pieces.weighted(np.asarray(sure)), needed, weights, context.own_copy)
 
     def _oddness(self, codes: Codes, context: Context) -> np.ndarray:
-        # A stay or a turn rests on following one subject for a while, and so suffers most in a crowd.
+        # A stay rests on following one subject for a while, and so suffers most in a crowd.
         belief = context.experience.trackability ** np.where(
             self._needs_identity, *self.parameters.crowd_powers
         )

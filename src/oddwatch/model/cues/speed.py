@@ -29,6 +29,8 @@ class Parameters:
     """More says no more, and may be a tracking error."""
     visits_needed: float = 6.0
     """Visits seen at which it counts by half."""
+    long_visit: float = 20.0
+    """Seconds in view at which a subject counts by half, so that one who paces does not set everyone's pace."""
     reach: float = 0.075
     """Picture heights within which clusters are pooled..."""
     subject_reach: float = 0.6
@@ -97,6 +99,7 @@ class SpeedCue(Cue):
             # Leaves and ripples must not set the pace of walkers, nor a moment's stampede that of an hour.
             frame = tracks.frames["clock"].searchsorted(clusters["clock"])
             weights = clusters["mass"] * (0.1 + 0.9 * clusters["travel"])
+            weights /= 1 + (tracks.points["age"][tracks.owners] / self.parameters.long_visit) ** 2
             self.statistics.add(
                 clusters, 0.2 * weights / (1 + np.bincount(frame, weights)[frame] / self.parameters.busy)
             )
