@@ -14,7 +14,7 @@ from oddwatch.features.tracks import Tracks
 from oddwatch.store.model_file import dump_model, parse_model
 
 ACTORS = [
-    *walkers(120, every=4),
+    *walkers(60, every=4),
     scenes.wrong_way(35),
     falling(48, 8, y=0.75),
     *taking(68, x=0.8, y=0.76),

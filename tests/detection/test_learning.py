@@ -84,12 +84,14 @@ def test_a_taught_runner_is_usual_twenty_times_over_while_other_events_stay(sett
     footage = joggers()
     untaught = footage.events(freeze=True)
     assert all(during(untaught, *span(runner)) for runner in RUNNERS), summary(untaught)
-    found = footage.link(footage.results(**settings), [Lesson.from_event(untaught[0])])
-    assert cues(found) == ["direction", "place", "fallen"], summary(found)
+    first = max(during(untaught, *span(RUNNERS[0])), key=lambda event: event.score)
+    found = footage.link(footage.results(**settings), [Lesson.from_event(first)])
+    assert [len(during(found, *span(other))) for other in OTHERS] == [1, 1, 1], summary(found)
+    assert len(found) == len(OTHERS), summary(found)
 
 
 def test_a_lesson_silences_only_its_like_and_can_be_undone():
-    actors = [*walkers(130), *map(scenes.on_the_lawn, (50, 70, 110)), scenes.wrong_way(85)]
+    actors = [*walkers(140), *map(scenes.on_the_lawn, (50, 70, 114)), scenes.wrong_way(85)]
     detector = Detector(Settings(warmup=40, freeze=True))
 
     def play(start, seconds):
@@ -97,6 +99,6 @@ def test_a_lesson_silences_only_its_like_and_can_be_undone():
 
     (first,) = play(0, 66)
     detector.teach("lawn", first)
-    assert cues(play(66, 38)) == ["direction"]
+    assert cues(play(66, 46)) == ["direction"]
     detector.unteach("lawn")
-    assert cues(play(104, 24)) == ["place"]
+    assert cues(play(112, 28)) == ["place"]

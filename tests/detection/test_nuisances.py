@@ -219,6 +219,11 @@ def test_a_turned_camera_is_one_event_and_learns_the_new_view(online):
     assert [(e.cue, round(e.start / 5) * 5) for e in found] == [("view", 30), ("fast", 90)], summary(found)
 
 
+# The stage alone looks the same all along, as few real places do.
+SHEDS = np.kron(np.random.default_rng(9).integers(0, 50, (10, 32), np.uint8), np.ones((20, 22), np.uint8))
+SHEDS[50:150] = 0
+
+
 @cache
 def patrol():
     """Two presets side by side, 15 s at each. Traffic goes right at one, and left at the other."""
@@ -230,7 +235,7 @@ def patrol():
     def pictures():
         for (left, time), (right, _) in zip(here, there, strict=True):
             x = round(SIZE[0] * np.interp(time % 32, (15, 16, 31, 32), (0, 1, 1, 0)))
-            yield np.hstack([left[:, x:], right[:, :x]]), time
+            yield cv2.subtract(np.hstack([left, right]), SHEDS)[:, x : x + SIZE[0]], time
 
     return scenes.track_clips([("scene", None, pictures())], warmup=30)
 

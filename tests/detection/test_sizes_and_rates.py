@@ -23,14 +23,16 @@ def at_height(height):
             2 + n * every,
             seconds * random.uniform(0.9, 1.1),
             feet + height * random.uniform(-0.04, 0.04),
-            coat=n,
+            coat=(0, 1, 3, 5)[n % 4],  # a few pale pixels on a pale path show nothing
             height=height * random.uniform(0.95, 1.05),
         )
         for n in range(16)
     ]
     odd = crossing(span(usual[-1])[1] + 2, seconds, feet, leftward=True, coat=1, height=height)
     size = (704, 400) if height < 0.05 else SIZE  # so that it can be drawn
-    return odd, track([*usual, odd], span(odd)[1] + 2, size=size, fps=5 if height < 0.1 else 10)
+    return odd, track(
+        [*usual, odd], span(odd)[1] + 2, 20 + 2 * seconds, size=size, fps=5 if height < 0.1 else 10
+    )
 
 
 @either_way
