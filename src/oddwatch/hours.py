@@ -1,4 +1,4 @@
-"""Times as people write them: `22:00-06:00`, `mon-fri 08:00-18:00`, `sat,sun`, and `0:04:05` into a file."""
+"""Times of the day and week as people write them: `22:00-06:00`, `mon-fri 08:00-18:00`, `sat,sun`."""
 
 import re
 from collections.abc import Iterator
@@ -100,9 +100,3 @@ def _day(name: str) -> int:
         if len(name) >= 2 and day.startswith(name):
             return number
     raise ValueError(_FORM)
-
-
-def timecode(seconds: float) -> str:
-    """A length, or a time into a file, as 0:04:05. Fractions of a second are dropped, as players do."""
-    minutes, second = divmod(int(max(seconds, 0)), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"

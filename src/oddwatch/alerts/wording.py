@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import datetime
 
 from oddwatch.alerts.target import Message, time_of_day
+from oddwatch.words import counted
 
 _LISTED = 10  # lines in the words of a summary
 _BRIEF = (
@@ -76,10 +77,9 @@ def _summary_in_words(message: Message) -> tuple[str, str]:
     lines = [" - ".join(_one_in_words(event)) for event in events if event in foremost]
     rest = Counter(event["camera"] for event in events if event not in foremost)
     lines += [f"And {more} more on {camera or 'the disk'}." for camera, more in rest.items()]
-    noun = "event" if count == 1 else "events"
-    daily = message["kind"] == "daily"
-    title = f"oddwatch: {count} {noun} in a day" if daily else f"{count} more {noun} on {message['camera']}"
-    return title, "\n".join(lines)
+    if message["kind"] == "daily":
+        return f"oddwatch: {counted(count, 'event')} in a day", "\n".join(lines)
+    return f"{counted(count, 'more event')} on {message['camera']}", "\n".join(lines)
 
 
 def _importance(message: Message) -> tuple[bool, float]:

@@ -15,13 +15,13 @@ from oddwatch.app.review.settings import ReviewSettings
 from oddwatch.errors import OddwatchError
 from oddwatch.events.reasons import REASONS
 from oddwatch.events.results import Event, Patch
-from oddwatch.hours import timecode
 from oddwatch.runs.coverage import run_warnings
 from oddwatch.runs.footage import as_text
 from oddwatch.runs.linking import preview
 from oddwatch.store.camera import CameraStore
 from oddwatch.store.folders import BATCH_MARKER
 from oddwatch.store.records import RunWarning
+from oddwatch.words import timecode
 
 NEVER_USUAL = ["view", "rule"]
 """Cues that no lesson silences: a covered camera, and what a rule asks for."""

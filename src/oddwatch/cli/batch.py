@@ -8,7 +8,7 @@ from oddwatch.cli import options
 from oddwatch.cli.scan import chosen_settings
 from oddwatch.cli.status import Status
 from oddwatch.errors import OddwatchError
-from oddwatch.hours import timecode
+from oddwatch.words import counted, timecode
 
 
 def batch(
@@ -45,7 +45,6 @@ def batch(
     Running it again scans only the footage that is new.
     """
     from oddwatch.cli.progress import ProgressBar
-    from oddwatch.cli.summary import counted
     from oddwatch.cli.terminal import say
     from oddwatch.pipeline.batch.archive import INDEX, scan_archive
     from oddwatch.pipeline.scan.api import as_paths

@@ -12,6 +12,7 @@ import typer
 from oddwatch.cli.status import Status
 from oddwatch.cli.terminal import printable, say
 from oddwatch.errors import redact
+from oddwatch.words import counted
 
 if TYPE_CHECKING:
     from oddwatch.evaluation import Metrics
@@ -62,7 +63,7 @@ def _table(metrics: "Metrics") -> str:
         (
             "Mean AUC by clip",
             metrics.mean_clip_auc,
-            f" ({_videos(metrics.clips_averaged)} with both kinds of frame)",
+            f" ({counted(metrics.clips_averaged, 'video')} with both kinds of frame)",
         ),
         ("Equal error rate", metrics.equal_error_rate, ""),
         ("RBDC", metrics.rbdc, ""),
@@ -77,8 +78,11 @@ def _table(metrics: "Metrics") -> str:
         ),
     ]
     rows = [
-        ("Scored", f"{_videos(metrics.clips)}, {metrics.frames:,} frames, {metrics.seconds / 60:.1f} min"),
-        *((name, f"{_videos(count)} {why}") for name, count, why in left_out if count),
+        (
+            "Scored",
+            f"{counted(metrics.clips, 'video')}, {metrics.frames:,} frames, {metrics.seconds / 60:.1f} min",
+        ),
+        *((name, f"{counted(count, 'video')} {why}") for name, count, why in left_out if count),
         ("Found", f"{metrics.found} of {metrics.labelled}"),
         *((f"  {printable(kind)}", f"{n.found} of {n.labelled}") for kind, n in metrics.kinds.items()),
         ("False alarms", f"{metrics.false_alarms} ({metrics.false_alarms_per_hour:.1f} an hour)"),
@@ -97,10 +101,6 @@ def _table(metrics: "Metrics") -> str:
         )
     width = max(len(name) for name, _ in rows)
     return "\n".join(f"{name:<{width}}  {value}" for name, value in rows)
-
-
-def _videos(count: int) -> str:
-    return f"{count} video{'s' * (count != 1)}"
 
 
 def _first_few(items: list[str]) -> list[str]:

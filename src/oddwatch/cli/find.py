@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oddwatch.cli.terminal import printable, say
-from oddwatch.hours import timecode
+from oddwatch.words import counted, timecode
 
 if TYPE_CHECKING:
     from oddwatch.app.search import Match
@@ -74,4 +74,4 @@ def print_matches(matches: "list[Match]") -> None:
     widths = [max(map(len, column)) for column in shown]
     for row in zip(*shown, strict=True):
         print("  ".join(map(str.ljust, row, widths)).rstrip())
-    say(f"{len(matches):,} {'match' if len(matches) == 1 else 'matches'}." if matches else "Nothing matches.")
+    say(f"{counted(len(matches), 'match', 'matches')}." if matches else "Nothing matches.")

@@ -8,8 +8,8 @@ from rich.progress_bar import ProgressBar as Bar
 from rich.table import Table
 
 from oddwatch.cli.terminal import console, say
-from oddwatch.hours import timecode
 from oddwatch.pipeline.scan.progress import Progress
+from oddwatch.words import timecode
 
 _REDRAW = 0.25  # seconds
 _LOG_LINE = 30.0  # seconds

@@ -7,16 +7,12 @@ from rich.table import Table
 
 from oddwatch.app.review.names import Names
 from oddwatch.cli.terminal import console, printable, say
-from oddwatch.hours import timecode
 from oddwatch.runs import Run
 from oddwatch.runs.folder import EVENTS, REPORT
+from oddwatch.words import counted, timecode
 
 _MOST_ROWS = 20
 _WIDE = 130  # columns of a terminal
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
 def summarise(run: Run, reported: bool) -> None:

@@ -23,6 +23,7 @@ from oddwatch.video.listing import visible_entries
 from oddwatch.video.names import TIME_MARK, times_in_names
 from oddwatch.video.opening import TrackInfo, list_tracks
 from oddwatch.video.similarity import View, first_view, views_differ
+from oddwatch.words import counted
 
 __all__ = ["Camera", "Found", "Skipped", "Source", "find_camera", "find_cameras"]
 
@@ -42,7 +43,7 @@ class Camera:
 
     def describe(self) -> str:
         """Such as "porch: 189 sources, 2026-09-07 01:53 to 2026-09-16 21:44 (time from file name)"."""
-        count = f"{self.name}: {len(self.sources):,} source{'' if len(self.sources) == 1 else 's'}"
+        count = f"{self.name}: {counted(len(self.sources), 'source')}"
         starts = [f"{source.start:%Y-%m-%d %H:%M}" for source in self.sources if source.start]
         if not starts:
             return f"{count}, with no time of day" if self.sources else count

@@ -17,8 +17,8 @@ from oddwatch.app.review.names import date_and_time
 from oddwatch.app.search.question import Question, read_time
 from oddwatch.atomic import writing
 from oddwatch.errors import OddwatchError
-from oddwatch.hours import timecode
 from oddwatch.store.records import StoredEvent
+from oddwatch.words import timecode
 
 __all__ = ["export", "write_case"]
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from oddwatch.app.review.names import date_and_time
 from oddwatch.events.results import Event, Part
-from oddwatch.hours import timecode
 from oddwatch.runs.files_table import inert
 from oddwatch.store.records import StoredEvent
+from oddwatch.words import timecode
 
 _COLUMNS = "id,source,start,end,timecode,time_of_day,first_frame,last_frame,score,reason,zones,x,y,w,h,clip"
 _COLUMNS += ",label,rarity,reviewed,important,usual,note"

@@ -15,12 +15,12 @@ from oddwatch.app.review.drawing import Size
 from oddwatch.app.review.names import Names, date_and_time
 from oddwatch.errors import OddwatchError
 from oddwatch.events.results import Part
-from oddwatch.hours import timecode
 from oddwatch.runs.footage import absence, as_text
 from oddwatch.store.records import RunSource
 from oddwatch.video.cutting import Cutter
 from oddwatch.video.frame import Frame
 from oddwatch.video.seeking import Seeker
+from oddwatch.words import timecode
 
 Job = TypeVar("Job")
 Frames = Callable[[str, float, float], Iterator[Frame]]

@@ -6,9 +6,9 @@ from itertools import takewhile
 from pathlib import PurePath
 
 from oddwatch.events.results import Box
-from oddwatch.hours import timecode
 from oddwatch.runs.footage import as_text
 from oddwatch.store.records import RunSource
+from oddwatch.words import timecode
 
 INDEX, DIGEST, TABLE, VIEW = "index.html", "digest.mp4", "events.csv", "pictures/view.jpg"
 CLIPS, PICTURES, SUBTITLES, EVIDENCE = "clips", "pictures", "subtitles", "evidence"
