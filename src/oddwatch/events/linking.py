@@ -202,7 +202,7 @@ class EventLinker:
     def _gathered(
         self, claimed: dict[int, list[Detection]], result: FrameResult, scale: Scale
     ) -> dict[int, list[Detection]]:
-        """Whoever is odd only beside something stronger, as a runner passes or in a crowd, is part of that."""
+        """Whoever is odd only beside something stronger, as when a runner passes, is part of that."""
         gathered: dict[int, list[Detection]] = {}
         for index in sorted(claimed, key=lambda index: -self._trails[index].score):
             own, reach = claimed[index], _REACH * result.size[1]

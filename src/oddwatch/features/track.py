@@ -56,7 +56,7 @@ class Track:
     shared: Corners | None = None
     """The blob that it shared in the last frame."""
     met: list[tuple[float, int, float, float]] = field(default_factory=list)
-    """For each subject that it has lately shared one with: the clock, its id, and its velocity as they met."""
+    """For each subject that it has lately met: the clock, its id, and its velocity as they met."""
     members: int = 1
     """How many subjects have joined into it."""
     together: float = 0.0
@@ -78,6 +78,8 @@ class Track:
     """Frames in which anything in it moved."""
     points: float = 0.0
     """Seconds for which point tracks have travelled with it."""
+    carried: float = 0.0
+    """From 0 to 1: how far they lately show it to be on its way, as a car is though its box changes fast."""
     flying: float = 0.0
     """Its speed and swerving in own sizes a second, smoothed."""
     net: tuple[float, float] = (0.0, 0.0)
@@ -138,6 +140,7 @@ class Track:
     def sureness(self) -> float:
         """Its credence, less while it does not hold its shape, as in leaves or a crowd."""
         holds = (self.coherence - _COHERENT[0]) / (_COHERENT[1] - _COHERENT[0])
+        holds = max(holds, 1.3 * self.carried)
         limit = 0.15 if self.swollen and self.members == 1 else 1
         return self.credence * max(min(holds, self.fill / _SOLID * 1.5 - 0.9, limit), 0)
 

@@ -13,6 +13,7 @@ from oddwatch.state import State
 
 _OCCLUSION = 2.0  # seconds for which a subject may be hidden
 _FASTEST = 3.0  # own sizes a second, for a subject whose velocity is not yet known
+_DRIVING = 0.6  # own sizes a second
 _TOGETHER = 1.5  # seconds in one blob at one velocity, after which two subjects are one
 _BORDER = 5  # pixels; a box this near the picture's edge may be cut off by it
 
@@ -163,6 +164,9 @@ class Tracker:
             rate = max(1 - math.exp(-seconds / SMOOTHING), seconds / (clock - track.born))
             track.vx += rate * (vx - track.vx)
             track.vy += rate * (vy - track.vy)
+            track.carried += rate * (
+                min(travelled, 1) * (track.speed > _DRIVING * track.size) - track.carried
+            )
             track.points += seconds * min(travelled, 1)
 
     def _shift(self, before: Corners, after: Corners) -> tuple[float, float]:
@@ -213,7 +217,7 @@ def _fit(box: Corners, blob: Blob, track: Track) -> float:
 def _leave_luggage(
     tracks: list[Track], owners: dict[int, list[int]], free: dict[int, Blob], blobs: list[Blob]
 ) -> None:
-    """If a shared blob parts, a subject goes with someone of its height who has no track, and not with their bag."""
+    """If a shared blob parts, a subject goes with whoever is of its height, and not with their bag."""
     for low, indices in list(owners.items()):
         track = tracks[indices[0]]
         if len(indices) > 1 or not track.shared or track.behaviour.down:

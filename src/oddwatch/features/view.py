@@ -208,7 +208,7 @@ class ViewTracker:
         near = [
             f for f in fits if f.found and _distance(f.drift, IDENTITY, shape) <= _FARTHEST * len(thumbnail)
         ]
-        # In mid-move a row of windows fits some view here and there. Only a camera that has stopped has arrived.
+        # In mid-move a row of windows fits some view here and there, so it must have stopped.
         if follows and not (alike and slow):
             near = [f for f in near if f is fit and (alike or not (leapt or timers.lost))]
         if near:

@@ -30,7 +30,7 @@ class Parameters:
     visits_needed: float = 6.0
     """Visits seen at which it counts by half."""
     long_visit: float = 20.0
-    """Seconds in view at which a subject counts by half, so that one who paces does not set everyone's pace."""
+    """Seconds in view at which a subject counts by half, so that a prowler does not set the pace."""
     reach: float = 0.075
     """Picture heights within which clusters are pooled..."""
     subject_reach: float = 0.6
