@@ -80,3 +80,13 @@ def test_footage_that_is_gone_settles_nothing(source, tmp_path, deleted_meanwhil
 def test_a_failing_detector_is_not_taken_for_one_that_found_nothing(source):
     with pytest.raises(ZeroDivisionError):
         label(source, detector=lambda _: 1 / 0)
+
+
+def test_someone_who_falls_at_once_is_named_from_while_they_stood(source):
+    def upright_only(crop):
+        return [found for found in ColourDetector()(crop) if found.box[3] > found.box[2]]
+
+    late = subject(4, "a", 3 * EACH + 1.8, 2.2, lambda seconds: collapse(seconds + 1.8))
+    fall = odd(4, 9, 3 * EACH + 3, "fallen", collapse(3))
+
+    assert label(source, [fall], detector=upright_only, subjects=[late])[4] == Label("person", 0.99, True)

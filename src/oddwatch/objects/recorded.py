@@ -125,6 +125,8 @@ def _plan(subject: Subject, readable: Container[str], fall: _Look | None) -> lis
     # One point for each place, or ten minutes on the ground would outvote the walk there.
     places: list[_Look] = []
     clear = [look for look, size in points if is_whole(look.box, size)] or [look for look, _ in points]
+    if fall:  # someone on the ground is missed, or taken for an animal, so look while they stood
+        clear = [look for look in clear if not may_be_lying(look.box)] or clear
     # A box far smaller than the others holds a part of the subject, or shows it far away.
     large = sorted(max(look.box[2:]) for look in clear)[len(clear) * 3 // 4]
     clear = [look for look in clear if max(look.box[2:]) >= 0.6 * large]

@@ -19,7 +19,7 @@ class Parameters:
     """The oddness of a kind never seen before."""
     usual_share: float = 0.12
     """The share of the other labelled visits from which a kind is not odd at all."""
-    visits_needed: float = 12.0
+    visits_needed: float = 25.0
     """Labelled visits at which it counts by half."""
 
 
@@ -65,6 +65,8 @@ class KindCue(Cue):
         kind, own = _kind(name), int(context.hindsight or context.own_copy)
         # A bare group's name means that the kind was unclear, so it is like any of the group.
         alike = sum(n for k, n in self._counts.items() if kind in (k, group_of(k)) or k == group_of(kind))
+        if kind == "person":  # seen from the front, a rider shows little of the cycle
+            alike += self._counts.get(RIDDEN[0], 0)
         return max(alike - own, 0), max(sum(self._counts.values()) - own, 0)
 
 
