@@ -89,7 +89,7 @@ class BackgroundModel:
             held[window(box, 3)] = 2
         self._frames += 1
         noise_rate = min(max(seconds / _NOISE_MEMORY, 1 / (self._frames + 1)), 0.3)
-        light = self._light(_cells(held * np.uint8(64)) == 0)
+        light = self._light(held)
         rates = np.array([1 - math.exp(-seconds / _ADAPT), noise_rate], np.float32)
         _blend(self.picture, self._before, held, light, rates, self.scene, self.lasting, self._noise)
 
@@ -167,14 +167,14 @@ class BackgroundModel:
         vacated[[blob.label for blob in found if _is_vacated(blob, subjects)]] = True
         if vacated.any():
             cv2.copyTo(
-                self.picture, _doubled(cv2.dilate(vacated.view(np.uint8)[labels], _SQUARE)), self.scene
+                self.picture, _doubled(cv2.dilate(vacated.view(np.uint8).take(labels), _SQUARE)), self.scene
             )
             self._classify()
 
-    def _light(self, free: np.ndarray) -> np.ndarray:
-        """The smooth part of the difference, measured on the `free` cells and carried on under the others."""
-        weight = free.astype(np.float32)
-        sums = cv2.merge([_cells(self.picture - self.scene) * weight, weight])
+    def _light(self, held: np.ndarray) -> np.ndarray:
+        """The smooth part of the difference, measured on free cells and carried on under the `held` ones."""
+        sums = np.zeros((held.shape[0] // CELL, held.shape[1] // CELL, 2), np.float32)
+        _measure_free_cells(self.picture, self.scene, held, sums)
         pooled = cv2.GaussianBlur(sums, (3, 3), 0) + 0.02 * cv2.GaussianBlur(sums, (15, 15), 0)
         return cv2.resize(pooled[..., 0] / (pooled[..., 1] + 1e-4), self.scene.shape[::-1])
 
@@ -213,17 +213,38 @@ def _mask_of(chosen: list[Blob], labels: np.ndarray) -> np.ndarray:
     """At full size, and a little wider."""
     table = np.zeros(labels.max() + 1, np.uint8)
     table[[blob.label for blob in chosen]] = 1
-    return _doubled(cv2.dilate(table[labels], _SQUARE))
+    return _doubled(cv2.dilate(table.take(labels), _SQUARE))
 
 
 def _doubled(mask: np.ndarray) -> np.ndarray:
-    return cv2.resize(mask, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    # Times 0x0101, each byte is there twice. That takes a fifth of the time of OpenCV's resize.
+    return (mask * np.uint16(0x0101)).view(np.uint8).repeat(2, axis=0)
 
 
 def _cells(pixels: np.ndarray) -> np.ndarray:
     for _ in range(3):  # OpenCV averages far faster by two than by eight
         pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return pixels
+
+
+@kernel
+def _measure_free_cells(picture: np.ndarray, scene: np.ndarray, held: np.ndarray, cells: np.ndarray) -> None:
+    """For each cell with no `held` pixel: its mean difference from the scene, and a weight of 1."""
+    apart, holds = np.empty(held.shape[1], np.float32), np.empty(held.shape[1], np.uint8)
+    for row in range(cells.shape[0]):
+        for x in range(held.shape[1]):
+            total, hold = np.float32(0), np.uint8(0)
+            for down in range(CELL):
+                y = np.uint64(row * CELL + down)
+                total, hold = total + picture[y, x] - scene[y, x], np.uint8(hold | held[y, x])
+            apart[x], holds[x] = total, hold
+        for column in range(cells.shape[1]):
+            total, hold = np.float32(0), np.uint8(0)
+            for across in range(CELL):
+                at = np.uint64(column * CELL + across)
+                total, hold = total + apart[at], np.uint8(hold | holds[at])
+            if not hold:
+                cells[row, column, 0], cells[row, column, 1] = total / CELL**2, 1
 
 
 @kernel

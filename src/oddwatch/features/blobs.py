@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from oddwatch.compiled import kernel
-from oddwatch.features.geometry import Corners, corners
+from oddwatch.features.geometry import Corners
 
 # What a pixel shows, as bits.
 DIFFERS, NEW_EDGE, LOST_EDGE, MOVED, BRIGHTER = 1, 2, 4, 8, 16
@@ -61,10 +61,9 @@ def classify_pixels(
 
 def half_mask(flags: np.ndarray, bit: int) -> np.ndarray:
     """At half size, where at least two pixels in four have `bit`. Lone pixels drop out."""
-    share = cv2.resize(
-        (flags & bit) * np.uint8(16 // bit), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
-    )
-    return (share >= 8).view(np.uint8)
+    mask = np.empty((flags.shape[0] // 2, flags.shape[1] // 2), np.uint8)
+    _halve(flags, bit, mask)
+    return mask
 
 
 def foreground(flags: np.ndarray, speckled: bool = False) -> np.ndarray:
@@ -85,14 +84,11 @@ def find_blobs(mask: np.ndarray, whole: np.ndarray, flags: np.ndarray) -> Blobs:
         return Blobs([], mask, mask)
     count, labels = cv2.connectedComponents(mask)
     boxes, counts = np.zeros((count, 4), np.float32), np.zeros((count, 5), np.float32)
-    boxes[:, :2] = np.inf
-    _measure(labels, whole, flags, boxes, counts)
-    area, rim, new, lost, _ = counts.T
-    kept = np.flatnonzero((new + lost >= np.maximum(_OUTLINED * rim, 2)) & (area >= 6) & (boxes[:, 2] > 0))
+    kept = np.flatnonzero(_measure(labels, whole, flags, boxes, counts))
     boxes, cores, bodies = boxes[kept], np.zeros((len(kept), 4), np.float32), np.zeros_like(mask)
     _find_bodies(labels, flags, kept, boxes, cores, bodies)
-    rows = zip(map(corners, boxes), map(corners, cores), counts[kept].tolist(), kept.tolist(), strict=True)
-    found = [Blob(box, core, a, n / r, lo / r, m, label) for box, core, (a, r, n, lo, m), label in rows]
+    rows = zip(boxes.tolist(), cores.tolist(), counts[kept].tolist(), kept.tolist(), strict=True)
+    found = [Blob(tuple(b), tuple(c), a, n / r, lo / r, m, label) for b, c, (a, r, n, lo, m), label in rows]
     return Blobs(found, labels, bodies)
 
 
@@ -101,6 +97,16 @@ def edge_likeness(labels: np.ndarray, picture: np.ndarray, reference: np.ndarray
     sums = np.zeros((labels.max() + 1, 3), np.float32)
     _sum_gradients(labels, picture, reference, sums)
     return sums[:, 0] / (np.sqrt(sums[:, 1] * sums[:, 2]) + np.float32(0.01))
+
+
+@kernel
+def _halve(flags: np.ndarray, bit: int, mask: np.ndarray) -> None:
+    for row in range(mask.shape[0]):
+        upper, lower, out = flags[2 * row], flags[2 * row + 1], mask[row]
+        for column in range(len(out)):
+            left, right = np.uint64(2 * column), np.uint64(2 * column + 1)
+            total = (upper[left] & bit) + (upper[right] & bit) + (lower[left] & bit) + (lower[right] & bit)
+            out[column] = np.uint8(total) > np.uint8(bit)
 
 
 @kernel
@@ -164,30 +170,38 @@ def _classify(
 @kernel
 def _measure(
     labels: np.ndarray, whole: np.ndarray, flags: np.ndarray, boxes: np.ndarray, counts: np.ndarray
-) -> None:
-    """For each label: the box of its edges; and its area, rim, new and lost edges, and moved pixels."""
+) -> np.ndarray:
+    """Whether each label is outlined.
+
+    It fills in the box of its edges; and its area, rim, new and lost edges, and moved pixels.
+    """
     for row in range(1, labels.shape[0] - 1):
         for column in range(1, labels.shape[1] - 1):
-            label = labels[row, column]
+            label = np.uint64(labels[np.uint64(row), np.uint64(column)])
             if not label:
                 continue
-            new = lost = 0
-            for y in range(2 * row, 2 * row + 2):
-                for x in range(2 * column, 2 * column + 2):
-                    bits = flags[y, x]
-                    counts[label, 0] += bits & DIFFERS
-                    counts[label, 4] += (bits & MOVED) > 0
-                    new += (bits & NEW_EDGE) > 0
-                    lost += (bits & LOST_EDGE) > 0
+            area = moved = new = lost = 0
+            for pixel in range(4):
+                bits = flags[np.uint64(2 * row + pixel // 2), np.uint64(2 * column + pixel % 2)]
+                area, moved = area + (bits & DIFFERS), moved + ((bits & MOVED) > 0)
+                new, lost = new + ((bits & NEW_EDGE) > 0), lost + ((bits & LOST_EDGE) > 0)
+            counts[label, 0] += np.float32(area)
+            counts[label, 4] += np.float32(moved)
             inside = whole[row - 1, column] and whole[row + 1, column]
             if not (inside and whole[row, column - 1] and whole[row, column + 1]):
                 counts[label, 1] += 1
                 counts[label, 2] += new > lost
                 counts[label, 3] += lost > new
             if new + lost > 1:
-                box = boxes[label]
-                box[0], box[1] = min(box[0], 2 * column), min(box[1], 2 * row)
-                box[2], box[3] = max(box[2], 2 * column + 2), max(box[3], 2 * row + 2)
+                if not boxes[label, 2]:
+                    boxes[label, 0], boxes[label, 1] = 2 * column, 2 * row
+                boxes[label, 0] = min(boxes[label, 0], 2 * column)
+                boxes[label, 2], boxes[label, 3] = max(boxes[label, 2], 2 * column + 2), 2 * row + 2
+    outlined = np.zeros(len(counts), np.bool_)
+    for i in range(len(counts)):
+        edges, needed = counts[i, 2] + counts[i, 3], max(np.float32(_OUTLINED) * counts[i, 1], 2)
+        outlined[i] = edges >= needed and counts[i, 0] >= 6 and boxes[i, 2] > 0
+    return outlined
 
 
 @kernel

@@ -24,30 +24,18 @@ def cluster_table(
     """
     if not len(flow.x):
         return np.zeros(0, CLUSTER), []
-    values = np.column_stack([flow.x, flow.y, flow.velocity, flow.travel, np.log1p(flow.bulk)])
-    means, mass = np.zeros_like(values), np.zeros(len(values), np.float32)
-    count = _cluster(np.argsort(-flow.trust, kind="stable"), values, flow.trust.copy(), means, mass)
+    values = np.array([flow.x, flow.y, *flow.velocity.T, flow.travel, np.log1p(flow.bulk)]).T.copy()
+    means, mass = np.zeros(values.shape, np.float32), np.zeros(len(values), np.float32)
+    count = _cluster((-flow.trust).argsort(kind="stable"), values, flow.trust.copy(), means, mass)
     tracks = np.array([(*t.box, t.vx, t.vy) for t in movers], np.float32).reshape(-1, 6)
-    owners = np.full(count, -1)
-    _find_owners(means, tracks, owners)
-    if movers:
-        velocity, owner = means[:count, 2:4], tracks[owners]
-        apart = np.hypot(*(velocity - owner[:, 4:]).T)
-        strays = (owners >= 0) & (apart > 0.55 * np.hypot(*velocity.T) + 3)
-        # On a small subject, much that moves another way is no limb but someone who passes.
-        owners[strays & (mass[:count] > _PASSER_MASS) & (owner[:, 3] - owner[:, 1] < _CLOSE_UP)] = -1
+    left_out = np.array([(*box, 0, 0) for box in specks], np.float32).reshape(-1, 6)
+    owners = np.empty(count, np.int64)
+    count = _select(means, mass, tracks, left_out, owners)
 
-    table = np.zeros(count, CLUSTER)
-    table["clock"], table["position"], table["velocity"] = clock, means[:count, :2], means[:count, 2:4]
-    coarse = np.rint(np.column_stack([mass[:count], means[:count, 4:]]) * 16) / 16  # so they compress
-    table["mass"], table["travel"], table["bulk"] = coarse.T
-    # A thing of little contrast has no blob, but its points travel together.
-    kept = (owners >= 0) | ((table["mass"] >= _LEAST_MASS) & (table["travel"] > 0.5))
-    if specks and (owners < 0)[kept].any():
-        on_speck = np.full(count, -1)
-        _find_owners(means, np.array([(*box, 0, 0) for box in specks], np.float32), on_speck)
-        kept &= (owners >= 0) | (on_speck < 0)
-    return table[kept], owners[kept].tolist()
+    table, means = np.zeros(count, CLUSTER), means[:count]
+    table["clock"], table["position"], table["velocity"] = clock, means[:, :2], means[:, 2:4]
+    table["mass"], table["travel"], table["bulk"] = mass[:count], means[:, 4], means[:, 5]
+    return table, owners[:count].tolist()
 
 
 @kernel
@@ -75,13 +63,36 @@ def _cluster(
 
 
 @kernel
-def _find_owners(means: np.ndarray, tracks: np.ndarray, owners: np.ndarray) -> None:
-    """Of the tracks whose box holds a cluster, the one that moves most like it."""
+def _select(
+    means: np.ndarray, mass: np.ndarray, tracks: np.ndarray, specks: np.ndarray, owners: np.ndarray
+) -> int:
+    """Move the clusters that are worth keeping to the front, fill in their owners, and count them."""
+    count = 0
     for i in range(len(owners)):
-        x, y, best = means[i, 0], means[i, 1], np.inf
-        for j in range(len(tracks)):
-            left, top, right, bottom = tracks[j, 0], tracks[j, 1], tracks[j, 2], tracks[j, 3]
-            apart = (means[i, 2] - tracks[j, 4]) ** 2 + (means[i, 3] - tracks[j, 5]) ** 2
-            reach = 4 + 0.15 * (bottom - top)  # limbs are often missing from a box
-            if left - reach < x < right + reach and top - reach < y < bottom + reach and apart < best:
-                owners[i], best = j, apart
+        x, y, vx, vy = means[i, 0], means[i, 1], means[i, 2], means[i, 3]
+        owner = _owner(x, y, vx, vy, tracks)
+        # On a small subject, much that moves another way is no limb but someone who passes.
+        if owner >= 0 and mass[i] > _PASSER_MASS and tracks[owner, 3] - tracks[owner, 1] < _CLOSE_UP:
+            apart = np.hypot(vx - tracks[owner, 4], vy - tracks[owner, 5])
+            owner = -1 if apart > 0.55 * np.hypot(vx, vy) + 3 else owner
+        for column in range(means.shape[1]):  # what is coarse compresses well
+            means[count, column] = means[i, column] if column < 4 else np.rint(16 * means[i, column]) / 16
+        mass[count], owners[count] = np.rint(16 * mass[i]) / 16, owner
+        # A thing of little contrast has no blob, but its points travel together.
+        travels = mass[count] >= _LEAST_MASS and means[count, 4] > 0.5
+        if owner >= 0 or (travels and _owner(x, y, vx, vy, specks) < 0):
+            count += 1
+    return count
+
+
+@kernel
+def _owner(x: float, y: float, vx: float, vy: float, tracks: np.ndarray) -> int:
+    """Of the tracks whose box holds a cluster, the index of the one that moves most like it, or -1."""
+    owner, best = -1, np.inf
+    for j in range(len(tracks)):
+        left, top, right, bottom = tracks[j, 0], tracks[j, 1], tracks[j, 2], tracks[j, 3]
+        apart = (vx - tracks[j, 4]) ** 2 + (vy - tracks[j, 5]) ** 2
+        reach = 4 + 0.15 * (bottom - top)  # limbs are often missing from a box
+        if left - reach < x < right + reach and top - reach < y < bottom + reach and apart < best:
+            owner, best = j, apart
+    return owner

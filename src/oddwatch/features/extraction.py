@@ -99,9 +99,8 @@ class TrackExtractor:
         if watched:
             grey, flow = self._steadied(seen, view.drift)
             self.finder.update(grey, flow, view.view, seen.clock)
-            points, clusters = frame_rows(
-                self.finder, flow, seen.clock, not np.array_equal(seen.cuboids.camera, STILL)
-            )
+            camera_moved = seen.cuboids.camera.tolist() != STILL.tolist()
+            points, clusters = frame_rows(self.finder, flow, seen.clock, camera_moved)
             features = self._measure(points, grey)
             self._log(points, frames, grey, seen, update)
         return Tracks(seen.source, start, frames, points, clusters, features)

@@ -2,15 +2,8 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 Corners = tuple[float, float, float, float]
 """Left, top, right and bottom."""
-
-
-def corners(row: np.ndarray) -> Corners:
-    left, top, right, bottom = row.tolist()
-    return left, top, right, bottom
 
 
 def area(box: Corners) -> float:

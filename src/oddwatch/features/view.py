@@ -139,7 +139,7 @@ class ViewTracker:
             timers.unchecked = _CHECK_EVERY
         else:
             motion = IDENTITY
-            if follows and not np.array_equal(camera, IDENTITY):
+            if follows and camera.tolist() != IDENTITY.tolist():
                 motion = (camera * (1, 1, height)).astype(np.float32)
                 self._drift = _then(self._drift, motion)
             if (
