@@ -205,12 +205,12 @@ class EventLinker:
         """Whoever is odd only beside something stronger, as when a runner passes, is part of that."""
         gathered: dict[int, list[Detection]] = {}
         for index in sorted(claimed, key=lambda index: -self._trails[index].score):
-            own, reach = claimed[index], _REACH * result.size[1]
+            own, height = claimed[index], result.size[1]
             hosts = (
                 host
                 for host, others in gathered.items()
                 if self._trails[index].score < scale.level
-                and any(gap(a.box, b.box) <= reach for a in own for b in others)
+                and any(gap(a.box, b.box) <= _reach(a, height) * height for a in own for b in others)
             )
             gathered.setdefault(next(hosts, index), []).extend(own)
         return gathered
@@ -242,7 +242,8 @@ class EventLinker:
         near = [
             (trail.score < scale.level, distance, index)
             for index, trail in enumerate(self._trails)
-            if result.clock - trail.odd <= _PATIENCE and (distance := trail.distance(found, result)) <= _REACH
+            if result.clock - trail.odd <= _PATIENCE
+            and (distance := trail.distance(found, result)) <= _reach(found, result.size[1])
         ]
         if near:
             return min(near)[2]
@@ -276,6 +277,11 @@ def link_events(
         update.started.clear()
     linker.flush(update)
     return sorted(update.ended, key=lambda event: event.id)
+
+
+def _reach(found: Detection, height: int) -> float:
+    """In picture heights. A runner's points stray onto those he passes, so speed reaches further."""
+    return _REACH + (found.cue == "fast") * 0.7 * found.box[3] / height
 
 
 def _point(found: Detection, result: FrameResult) -> TrackPoint:

@@ -13,6 +13,7 @@ NEVER = -1e9
 
 _SOLID = 0.3  # share of its box that a thing fills
 _COHERENT = (0.5, 0.7)  # the coherence of leaves, and the least of a walker
+_CALM = 0.05  # flicker, in log brightness, below which points are not on leaves
 _SWOLLEN = 2.4  # times its established area, at which a blob holds more than its subject
 _GROWTH = 1.6  # times its established area a second, which is a car that comes at the camera
 
@@ -140,7 +141,7 @@ class Track:
     def sureness(self) -> float:
         """Its credence, less while it does not hold its shape, as in leaves or a crowd."""
         holds = (self.coherence - _COHERENT[0]) / (_COHERENT[1] - _COHERENT[0])
-        holds = max(holds, 1.3 * self.carried)
+        holds = max(holds, 1.3 * self.carried * (self.flicker < _CALM))
         limit = 0.15 if self.swollen and self.members == 1 else 1
         return self.credence * max(min(holds, self.fill / _SOLID * 1.5 - 0.9, limit), 0)
 

@@ -38,6 +38,8 @@ class Parameters:
     """The same for a direction, speed, size or stay, since a few visits are often all alike by chance."""
     empty_as_visit: float = 600.0
     """Seconds of an empty view that say as much as one visit about where no one goes."""
+    proof: float = 1.8
+    """Seconds for which a subject must have been in view to be an event."""
     lone_after: float = 20.0
     """Seconds of an empty view after which its only visit is an event."""
     incidents: float = 2.5
@@ -97,7 +99,7 @@ class BehaviourCue(Cue):
                 scores[own] = self._oddness(self._code(self._describe(tracks, own), context, began), context)
             scores[rows[self._routines.were_usual(points["subject"][rows])]] *= 0.3
         # A track that has only just begun proves little, however odd.
-        return np.minimum(scores * points["credence"] ** 2, points["age"])
+        return np.minimum(scores * points["credence"] ** 2, points["age"] / self.parameters.proof)
 
     def pool(self, tracks: Tracks, scores: np.ndarray, ahead: float) -> np.ndarray:
         points = tracks.points

@@ -19,6 +19,8 @@ class Parameters:
     """Square picture heights of ground that no one covers, which is an event."""
     usual_share: float = 0.06
     """Of the visits: where this many have been, a cell counts by a third."""
+    moving_points: float = 30.0
+    """In a square picture height of its box, at which it counts in full."""
     visits_needed: float = 15.0
     """Visits seen at which it counts by half."""
     trackable: tuple[float, float] = (0.55, 0.7)
@@ -55,6 +57,10 @@ class CoverageCue(Cue):
             * (points["kind"] == SUBJECT)
             * points["credence"]
         )
+        sure *= points["width"] < 1.5 * points["height"]  # a wide box is several things and the gaps between
+        # A tall patch that nothing moves in is a fault of the background.
+        moving = np.bincount(tracks.owners, tracks.clusters["mass"], len(points))
+        sure *= np.minimum(moving / (p.moving_points * points["width"] * points["height"] + 1e-6), 1)
         return np.minimum(sure * self._rare_area(points, context) / p.bar, 2)
 
     def learn(self, visit: Visit, context: Context) -> None:
