@@ -94,7 +94,8 @@ def test_a_name_that_the_font_lacks_is_left_out_of_the_caption():
         canvas.caption(text, "0:00:03")
         return canvas.pixels.tobytes()
 
-    assert drawn("前门.mp4") == drawn("입구.mp4") == drawn("") != drawn("??.mp4")
+    assert drawn("😀.mp4") == drawn("") != drawn("?.mp4")
+    assert drawn("前门.mp4") != drawn("??.mp4")  # some builds of OpenCV have these letters
     assert len({drawn(text) for text in ("Küche", "Kuche", "K?che", "Двор", "????", "")}) == 6
     assert drawn("Ku\u0308che") == drawn("Küche")
 

@@ -11,6 +11,7 @@ Size = tuple[int, int]
 
 _BLACK, _NEUTRAL, _WHITE = 16, 128, 235
 _AMBER = (190, 44, 168)  # Y, U, V
+_WEIGHT = 400  # unless it is given, OpenCV keeps that of the thread's last text
 _fonts = threading.local()  # a font keeps a cache, which threads cannot share
 
 
@@ -83,7 +84,7 @@ class Canvas:
             left = "..." + self._text[0][len(self._text[0]) - kept :]
         self._bar[:] = _BLACK
         for text, x in ((left, pad), (right, room + 2 * pad)):
-            cv2.putText(self._bar, text, (x, round(height * 0.74)), (_WHITE,), _font(), scale)
+            cv2.putText(self._bar, text, (x, round(height * 0.74)), (_WHITE,), _font(), scale, _WEIGHT)
 
     def jpeg(self) -> bytes:
         return jpeg(cv2.cvtColor(self.pixels, cv2.COLOR_YUV2BGR_I420))
@@ -115,9 +116,9 @@ def _has_glyph(character: str) -> bool:
         return True
     drawn, missing = np.zeros((2, 32, 32), np.uint8)
     for picture, text in ((drawn, character), (missing, "?")):
-        cv2.putText(picture, text, (4, 24), (_WHITE,), _font(), 16)
+        cv2.putText(picture, text, (4, 24), (_WHITE,), _font(), 16, _WEIGHT)
     return not np.array_equal(drawn, missing)
 
 
 def _text_width(text: str, scale: int) -> int:
-    return cv2.getTextSize((0, 0), text, (0, 0), _font(), scale)[2] if text else 0
+    return cv2.getTextSize((0, 0), text, (0, 0), _font(), scale, _WEIGHT)[2] if text else 0
