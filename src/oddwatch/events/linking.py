@@ -1,5 +1,6 @@
 """Joins detections over time into events. One subject is one event, and so are subjects that act together."""
 
+import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -65,9 +66,8 @@ class _Trail:
 
     def extend(self, detections: list[Detection], result: FrameResult, area: WatchedArea) -> None:
         top = detections[0]
-        beside = [
-            d.box for d in detections if not top.subject or gap(d.box, top.box) <= _REACH * result.size[1]
-        ]
+        reach = math.inf if not top.subject else -math.inf if top.author else _REACH * result.size[1]
+        beside = [d.box for d in detections if d is top or gap(d.box, top.box) <= reach]
         top = replace(top, box=enclosing(beside))
         for part in self.lull:
             for point in part.track:

@@ -117,8 +117,7 @@ class SubjectFinder:
         if track.born == clock and track.parent:
             self._take_if_lying(track)
         track.behaviour.update(track, clock, seconds)
-        if track.credence < 1 or track.carried > 0.3:
-            track.flicker = background.flicker(track.box)
+        track.flicker = background.flicker(track.box)
         opening = track.born - self._opened < _OPENING
         if track.credence < 1 and track.steady >= (1 if seconds > _SPARSE else 2):
             track.credence = max(track.credence, self._credence(track, opening, clock))

@@ -14,6 +14,7 @@ NEVER = -1e9
 _SOLID = 0.3  # share of its box that a thing fills
 _COHERENT = (0.5, 0.7)  # the coherence of leaves, and the least of a walker
 _CALM = 0.05  # flicker, in log brightness, below which points are not on leaves
+_VAST = 22_000  # pixels: a third of the picture
 _SWOLLEN = 2.4  # times its established area, at which a blob holds more than its subject
 _GROWTH = 1.6  # times its established area a second, which is a car that comes at the camera
 
@@ -142,7 +143,7 @@ class Track:
         """Its credence, less while it does not hold its shape, as in leaves or a crowd."""
         holds = (self.coherence - _COHERENT[0]) / (_COHERENT[1] - _COHERENT[0])
         holds = max(holds, 1.3 * self.carried * (self.flicker < _CALM))
-        limit = 0.15 if self.swollen and self.members == 1 else 1
+        limit = 0.15 if self.swollen and self.members == 1 else min(3 - self.flicker / _CALM * 1.25, 1)
         return self.credence * max(min(holds, self.fill / _SOLID * 1.5 - 0.9, limit), 0)
 
     def follow(self, parts: list[Blob], clock: float, cut_off: bool) -> None:
@@ -188,7 +189,11 @@ class Track:
 
     def _weigh(self, parts: list[Blob]) -> None:
         self.mass = sum(part.area for part in parts)
-        self.fill, self.in_front = self.mass / area(self.core), parts[0].new > parts[0].lost
+        # Its box counts too, or a web of edges from a nudged camera would pass for solid.
+        self.fill = self.mass / max(
+            area(self.core), (0.65 if area(self.box) > _VAST else 0.4) * area(self.box)
+        )
+        self.in_front = parts[0].new > parts[0].lost
 
     def _establish(self, seconds: float, cut_off: bool, clock: float) -> None:
         """A subject grows freely as it enters, fast as it comes nearer, and not at all as it stands."""
