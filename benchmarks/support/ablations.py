@@ -10,6 +10,7 @@ import numpy as np
 from oddwatch.model import descriptor, dictionary
 from oddwatch.model.cues import behaviour
 from oddwatch.model.cues.base import Cue
+from oddwatch.model.cues.coverage import CoverageCue
 from oddwatch.model.cues.crowd import CrowdCue
 from oddwatch.model.cues.incidents import FallenCue, LeftCue, TakenCue
 from oddwatch.model.cues.speed import SpeedCue
@@ -45,6 +46,6 @@ ABLATIONS: dict[str, Callable[[], AbstractContextManager]] = {
     },
     **{
         f"the cue `{cue.name}`": partial(_without_cue, cue)
-        for cue in (SpeedCue, CrowdCue, TimeCue, FallenCue, LeftCue, TakenCue)
+        for cue in (SpeedCue, CoverageCue, CrowdCue, TimeCue, FallenCue, LeftCue, TakenCue)
     },
 }

@@ -36,12 +36,6 @@ def describe_course(now: np.ndarray, past: np.ndarray) -> np.ndarray:
     return histograms.reshape(-1, 2 * HEADINGS) / np.float32(math.sqrt(3))
 
 
-def course_heading(descriptor: np.ndarray) -> np.ndarray:
-    """The mean direction of a descriptor's present heading: a unit vector, or shorter if it is mixed."""
-    now = descriptor[:HEADINGS]
-    return _COMPASS @ now / max(float(now.sum()) * 0.85, 1e-6)
-
-
 class MotionDescriber:
     """Tracks need every analysed frame, but they change slowly, so only some frames are described."""
 
