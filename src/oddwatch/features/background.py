@@ -103,9 +103,12 @@ class BackgroundModel:
         found, labels, _ = blobs.find_blobs(changed, changed, flags)
         touched = set(np.unique(labels[(changed & unsettled).view(bool)]).tolist()) if found else set()
         waiting = _mask_of([blob for blob in found if blob.label in touched], labels) | _doubled(unsettled)
-        # What has gone must have been part of the scene, and not a passing fault of the model.
-        belonged = blobs.edge_likeness(labels, self.lasting, self._structure) > _SAME_EDGES if found else []
-        found = [blob for blob in found if blob.new > blob.lost or belonged[blob.label]]
+        if found:
+            # The same edges under other light are no change. And what has gone must have been part of the
+            # scene, not a passing fault of the model.
+            relit = blobs.edge_likeness(labels, self.lasting, self.scene) > _SAME_EDGES
+            belonged = blobs.edge_likeness(labels, self.lasting, self._structure) > _SAME_EDGES
+            found = [b for b in found if not relit[b.label] and (b.new > b.lost or belonged[b.label])]
         cv2.copyTo(self.scene, 1 - waiting, self.lasting)
         return [blob for blob in found if blob.label not in touched]
 

@@ -155,7 +155,7 @@ class SubjectFinder:
             self.tracker.tracks.remove(track)
 
     def _credence(self, track: Track, opening: bool, clock: float) -> float:
-        opening = opening and clock - track.born < 2 * _OPENING
+        opening = opening and clock - track.born < _SETTLE_CANDIDATE
         if _flies(track):
             return 0.0
         solid = track.in_front and track.fill > 0.4
