@@ -1,6 +1,8 @@
 """The paper's method on busy 512x384 video: speed against DVR-Scan, the first dictionary, and memory.
 
-python benchmarks/paper_speed.py
+    python benchmarks/paper_speed.py [--quick]
+
+`--quick` leaves out the memory of the 30-minute clip.
 """
 
 import os
@@ -19,6 +21,7 @@ from support.processes import measure, measure_scan
 from oddwatch.features.observer import Sampler
 from oddwatch.features.timeline import Timeline
 from oddwatch.model import methods
+from oddwatch.model.paper.scorer import WindowScorer
 from oddwatch.settings import Settings
 from oddwatch.video.frame import Frame
 from oddwatch.video.reading import Reader
@@ -40,7 +43,7 @@ def learning_seconds(clip: Clip) -> float:
     for observation in observations:
         timeline.place(observation)
     began = time.perf_counter()
-    methods.make_scorer(settings, SIZE).warm_up(observations)
+    WindowScorer(SIZE, settings.paper).warm_up(observations)
     return time.perf_counter() - began
 
 
@@ -64,7 +67,7 @@ def rows():
     yield "The same clip, no frame left out", f"{ratio * speed:.0f} frames/s, {ratio:.2f}x", "", True
     seconds = learning_seconds(FIVE_MINUTES)
     yield "First dictionary from 5 minutes", f"{seconds:.1f} s", f"{MOST_SECONDS} s", seconds < MOST_SECONDS
-    for clip in (FIVE_MINUTES, LONG):
+    for clip in [FIVE_MINUTES] if "--quick" in sys.argv else [FIVE_MINUTES, LONG]:
         peak = measure_scan(clip.path(), *PAPER, "--warmup", 300).peak_megabytes
         name = f"Peak memory, {clip.seconds // 60} minutes with 5 of warm-up"
         yield name, f"{peak:.0f} MB", f"{MOST_MEGABYTES} MB", peak < MOST_MEGABYTES

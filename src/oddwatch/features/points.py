@@ -143,7 +143,7 @@ def _follow(tracks: np.ndarray, found: np.ndarray, step: float, taken: np.ndarra
 def on_course(tracks: np.ndarray) -> np.ndarray:
     """Place and velocity of the tracks that have kept their direction for a while."""
     along = tracks[:, NOW_X] * tracks[:, PAST_X] + tracks[:, NOW_Y] * tracks[:, PAST_Y]
-    return tracks[(along > 0) & (tracks[:, AGE] > 0.8)][:, [X, Y, NOW_X, NOW_Y]]
+    return tracks[(along > 0) & (tracks[:, AGE] > 0.8)].take((X, Y, NOW_X, NOW_Y), axis=1)
 
 
 @kernel

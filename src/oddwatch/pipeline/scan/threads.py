@@ -1,6 +1,7 @@
 """A scan's use of the cores: one thread decodes while another analyses, and no library adds its own."""
 
 import queue
+import sys
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -13,6 +14,7 @@ from threadpoolctl import threadpool_limits
 Item = TypeVar("Item")
 
 _BATCH = 8  # items handed over at once; each handover wakes a thread
+_GIL_WAIT = 0.0003  # seconds
 
 
 @contextmanager
@@ -51,10 +53,14 @@ def made_ahead(items: Generator[Item], most: int) -> Iterator[Iterator[Item]]:
             yield from batch
 
     thread = threading.Thread(target=make, name="oddwatch-decode", daemon=True)
+    # Decoding takes the GIL several times a frame. At Python's 5 ms a time, it stalls while kernels load.
+    usual_wait = sys.getswitchinterval()
     thread.start()
     try:
+        sys.setswitchinterval(_GIL_WAIT)
         yield hand_over()
     finally:
+        sys.setswitchinterval(usual_wait)
         stop.set()
         with suppress(queue.Empty):
             while True:
