@@ -51,13 +51,13 @@ def _sample(image: np.ndarray, x: float, y: float, side: int, patch: np.ndarray)
     x = min(max(x + _MARGIN - (side - 1) / 2, 0.0), width - side - 1.0)
     y = min(max(y + _MARGIN - (side - 1) / 2, 0.0), height - side - 1.0)
     right, down = np.float32(x - int(x)), np.float32(y - int(y))
-    pixels, stride, one = image.ravel(), np.uint64(width), np.uint64(1)
+    one = np.uint64(1)
     for row in range(side):
-        start = np.uint64((int(y) + row) * width + int(x))  # unsigned, which spares the check for negatives
+        top = np.uint64(int(y) + row)  # unsigned, which spares the check for negatives
         for column in range(side):
-            at = start + np.uint64(column)
-            upper = pixels[at] + right * (pixels[at + one] - pixels[at])
-            lower = pixels[at + stride] + right * (pixels[at + stride + one] - pixels[at + stride])
+            left = np.uint64(int(x) + column)
+            upper = image[top, left] + right * (image[top, left + one] - image[top, left])
+            lower = image[top + one, left] + right * (image[top + one, left + one] - image[top + one, left])
             patch[np.uint64(row * side + column)] = upper + down * (lower - upper)
 
 
@@ -128,17 +128,17 @@ def _search(
     x0, y0 = int((x + _MARGIN) / 2) - 2, int((y + _MARGIN) / 2) - 2
     x1 = min(max(x0 + round((to_x - x) / 2) - reach, 0), width - span - side)
     y1 = min(max(y0 + round((to_y - y) / 2) - reach, 0), height - span - side)
-    old, new = before.ravel(), after.ravel()
     best, best_x, best_y = np.inf, 0, 0
     for down in range(span):
         for across in range(span):
             costs[across] = 0
         for row in range(side):
-            source, target = np.uint64((y0 + row) * width + x0), np.uint64((y1 + down + row) * width + x1)
+            source, target = np.uint64(y0 + row), np.uint64(y1 + down + row)
             for across in range(span):
                 cost = np.float32(0)
                 for column in range(side):
-                    cost += abs(old[source + np.uint64(column)] - new[target + np.uint64(across + column)])
+                    old = before[source, np.uint64(x0 + column)]
+                    cost += abs(old - after[target, np.uint64(x1 + across + column)])
                 costs[across] += cost
         for across in range(span):
             cost = costs[across] + 2.0 * (abs(across - reach) + abs(down - reach))  # ties go to the guess
