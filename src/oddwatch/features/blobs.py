@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from oddwatch.compiled import kernel
-from oddwatch.features.geometry import Corners
+from oddwatch.features.geometry import Corners, all_corners
 
 # What a pixel shows, as bits.
 DIFFERS, NEW_EDGE, LOST_EDGE, MOVED, BRIGHTER = 1, 2, 4, 8, 16
@@ -87,8 +87,8 @@ def find_blobs(mask: np.ndarray, whole: np.ndarray, flags: np.ndarray) -> Blobs:
     kept = np.flatnonzero(_measure(labels, whole, flags, boxes, counts))
     boxes, cores, bodies = boxes[kept], np.zeros((len(kept), 4), np.float32), np.zeros_like(mask)
     _find_bodies(labels, flags, kept, boxes, cores, bodies)
-    rows = zip(boxes.tolist(), cores.tolist(), counts[kept].tolist(), kept.tolist(), strict=True)
-    found = [Blob(tuple(b), tuple(c), a, n / r, lo / r, m, label) for b, c, (a, r, n, lo, m), label in rows]
+    rows = zip(all_corners(boxes), all_corners(cores), counts[kept].tolist(), kept.tolist(), strict=True)
+    found = [Blob(box, core, a, n / r, lo / r, m, label) for box, core, (a, r, n, lo, m), label in rows]
     return Blobs(found, labels, bodies)
 
 

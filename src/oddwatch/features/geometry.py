@@ -2,8 +2,14 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 Corners = tuple[float, float, float, float]
 """Left, top, right and bottom."""
+
+
+def all_corners(rows: np.ndarray) -> list[Corners]:
+    return [(left, top, right, bottom) for left, top, right, bottom in rows.tolist()]
 
 
 def area(box: Corners) -> float:
