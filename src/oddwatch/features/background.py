@@ -24,6 +24,7 @@ _SOMEONE = 0.08  # picture heights; after a jump, a smaller difference is taken 
 _STILL = 0.5  # seconds without change after which a region may be judged to be vacated
 _STRUCTURE_MEMORY = 40.0  # seconds
 _SAME_EDGES = 0.7  # correlation
+_FLAKE = 3  # specks that one counts for
 _MOST_SPECKS = 22
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -68,7 +69,8 @@ class BackgroundModel:
             self._classify()
         self._mend_vacated(seconds, subjects)
         found, _, self._bodies = blobs.find_blobs(self.mask, self.mask, self._flags)
-        specks = sum(blob.area < SPECK for blob in found)
+        # Those that are wholly new in each frame are flakes, of which a few are enough.
+        specks = sum(_FLAKE if blob.moved > 0.9 * blob.area else 1 for blob in found if blob.area < SPECK)
         if self.is_speckled:
             specks += cv2.connectedComponents(blobs.half_mask(self._flags, BRIGHTER))[0]
         self._specks += (specks - self._specks) * min(seconds / 2, 1)

@@ -19,6 +19,7 @@ from oddwatch.model.cues.incidents import FallenCue, LeftCue, TakenCue
 from oddwatch.model.cues.kind import KindCue
 from oddwatch.model.cues.speed import SpeedCue
 from oddwatch.model.cues.time_of_day import TimeCue
+from oddwatch.model.cues.wrong_way import WrongWayCue
 from oddwatch.model.plugins import Plugins
 from oddwatch.model.speeds import SpeedStatistics
 from oddwatch.state import State
@@ -35,7 +36,15 @@ class Baseline:
         self.behaviour = BehaviourCue(feature_widths(plugins.extractors), reasons)
         self.speed = SpeedCue(SpeedStatistics(aspect))
         self.crowd = CrowdCue(self.speed)
-        own = [CoverageCue(aspect), TimeCue(), FallenCue(), LeftCue(), TakenCue(), KindCue()]
+        own = [
+            WrongWayCue(self.speed, aspect),
+            CoverageCue(aspect),
+            TimeCue(),
+            FallenCue(),
+            LeftCue(),
+            TakenCue(),
+            KindCue(),
+        ]
         self.cues: list[Cue] = [self.behaviour, self.speed, *own, *copy.deepcopy(list(plugins.cues))]
         """Those that score points, which the crowd cue does not."""
         self._open = np.zeros(0, POINT)  # the pieces of visits in progress

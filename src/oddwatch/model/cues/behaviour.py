@@ -39,7 +39,9 @@ class Parameters:
     empty_as_visit: float = 600.0
     """Seconds of an empty view that say as much as one visit about where no one goes."""
     proof: float = 1.8
-    """Seconds for which a subject must have been in view to be an event."""
+    """Seconds for which a subject must have been in view to be an event..."""
+    proof_distance: float = 0.4
+    """...or picture heights that it must have gone."""
     lone_after: float = 20.0
     """Seconds of an empty view after which its only visit is an event."""
     incidents: float = 2.5
@@ -98,8 +100,10 @@ class BehaviourCue(Cue):
                 own = rows[points["subject"][rows] == subject]
                 scores[own] = self._oddness(self._code(self._describe(tracks, own), context, began), context)
             scores[rows[self._routines.were_usual(points["subject"][rows])]] *= 0.3
-        # A track that has only just begun proves little, however odd.
-        return np.minimum(scores * points["credence"] ** 2, points["age"] / self.parameters.proof)
+        # A track that has only just begun, and has not gone far, proves little however odd.
+        p, speed = self.parameters, np.hypot(*points["velocity"].T)
+        proven = points["age"] * np.maximum(1 / p.proof, speed / p.proof_distance)
+        return np.minimum(scores * points["credence"] ** 2, proven)
 
     def pool(self, tracks: Tracks, scores: np.ndarray, ahead: float) -> np.ndarray:
         points = tracks.points
