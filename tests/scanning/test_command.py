@@ -51,12 +51,14 @@ def test_a_quick_scan_says_what_it_skipped_and_finds_the_same_visit():
     scene = Stage([crossing(40, 3)], (256, 144))
     film_as(Path("a.mp4"), lambda time, size: scene.draw(time), 60, Form(size=scene.size, fps=10))
     said = run_command("scan", "a.mp4", "--out", "run", "--no-report", "--quick").stderr
-    run, whole = Run.open("run"), oddwatch.scan("a.mp4")
+    run, whole = Run.open("run"), oddwatch.scan("a.mp4", "whole", report=False)
     (source,) = run.sources
     assert 10 < source.skipped < 57 and run.conclusive and run.seconds == pytest.approx(60)
     assert "--quick skipped 0:00:" in said and f"up to {source.longest_skip:.1f} s" in said
     assert [e.start for e in run.events] == pytest.approx([e.start for e in whole.events], abs=0.5)
-    assert run.events
+    (seen,), (in_full,) = oddwatch.find("run"), oddwatch.find("whole")
+    assert (seen.start, seen.end) == pytest.approx((in_full.start, in_full.end), abs=0.5)
+    assert 40 <= seen.start < seen.end <= 44
 
 
 def test_short_footage_is_not_nothing_unusual():

@@ -114,6 +114,7 @@ def test_a_good_model_is_not_lost_to_one_that_knows_less(model):
     assert Path("yard-kept-1.model").read_bytes() == model.read_bytes() != Path("yard.model").read_bytes()
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_what_was_called_usual_travels_with_the_model_until_it_is_undone():
     def runners_tomorrow():
         oddwatch.scan("today.mp4", "run", warmup=12, save_model="model", report=False)

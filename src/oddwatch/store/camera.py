@@ -1,5 +1,7 @@
 """One camera's store: the same file for a scan, a camera of an archive and a live camera."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Self
 
@@ -74,7 +76,7 @@ class CameraStore(Database):
 
     @lessons.setter
     def lessons(self, lessons: list[Lesson]) -> None:
-        self.put("lessons", _LESSONS.dump_json(lessons))
+        self.put("lessons", json.dumps([asdict(lesson) for lesson in lessons]).encode())
 
     def clear(self) -> None:
         """Forget the footage, the settings and what was learned. Events stay, and are not shown."""
