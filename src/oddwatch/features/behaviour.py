@@ -22,6 +22,7 @@ _FALL = 4.0  # seconds within which someone who goes down was upright
 _UPRIGHT = 1.4  # height over width
 _SHORTEST = 16  # pixels; the posture of anyone smaller cannot be told
 _CALM = 0.065  # flicker, in log brightness, above which what is low may be dappled shade
+_LONGEST = 1.8  # upright heights; anything longer is not the one who stood there
 _LYING = 0.3  # upright heights a second, above which whatever is low is not lying
 _GETTING_UP = 1.2  # seconds
 _DROP = 0.42  # share of the upright height by which the head must come down
@@ -122,6 +123,7 @@ class Behaviour:
         if (
             is_low
             and track.flicker < _CALM
+            and right - left < _LONGEST * tall
             and track.mass > 0.35 * before[2]
             and long > max(1.1 * (bottom - top), 0.5 * tall)
             and track.speed < _LYING * tall

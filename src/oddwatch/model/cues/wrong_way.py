@@ -38,7 +38,7 @@ _MEMORY = 2000  # periods with movement
 
 
 class WrongWayCue(SpeedCue):
-    """It is pooled along the clusters' course, as speed is. `aspect` is the picture's width over its height."""
+    """Pooled along the clusters' course, as speed is. `aspect` is the picture's width over its height."""
 
     name = "wrong way"
 
