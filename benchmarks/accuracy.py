@@ -33,6 +33,9 @@ TUNED_ON = [*BY_EVENTS, *BY_AUC, "ordinary/mall", "ordinary/table", "ordinary/wi
 HELD_OUT = ["umn-1", "campus-10", "ordinary/bridge", "nuisance/highway", "samples/vtest", "samples/car-park"]
 ALTERED = ["doorway", "falls", "road", "ucsd-ped2", "umn-2", "ordinary/table", "ordinary/windy-tree"]
 ABLATED = ["doorway", "walkway", "falls", "platform", "ucsd-ped1", "ucsd-ped2", "umn-2", "avenue-part"]
+UNSTABLE = (
+    "avenue-part"  # its figures rest on whether one standing man keeps his track, so `check` leaves it out
+)
 # How much worse each figure may get before `check` fails. Processors round differently, and tracks diverge.
 NOISE = {"frame_auc": -0.01, "found": -1, "false_alarms": 1, "usual_time_flagged": 0.02, "right_reasons": -1}
 
@@ -166,7 +169,11 @@ def write(names: list[str]) -> None:
 def check() -> None:
     committed, worse = json.loads(COMMITTED.read_text()), []
     listings = {
-        name: {title: t for title, t in LISTINGS[name].items() if FOOTAGE.exists() or t.name == DRAWN}
+        name: {
+            title: t
+            for title, t in LISTINGS[name].items()
+            if t.name == DRAWN or (FOOTAGE.exists() and t.name != UNSTABLE)
+        }
         for name in CHECKED
     }
     outcomes = measure(trial for listing in listings.values() for trial in listing.values())

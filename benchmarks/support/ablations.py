@@ -15,6 +15,7 @@ from oddwatch.model.cues.crowd import CrowdCue
 from oddwatch.model.cues.incidents import FallenCue, LeftCue, TakenCue
 from oddwatch.model.cues.speed import SpeedCue
 from oddwatch.model.cues.time_of_day import TimeCue
+from oddwatch.model.cues.wrong_way import WrongWayCue
 
 
 def _without_cue(cue: type[Cue]) -> AbstractContextManager:
@@ -46,6 +47,6 @@ ABLATIONS: dict[str, Callable[[], AbstractContextManager]] = {
     },
     **{
         f"the cue `{cue.name}`": partial(_without_cue, cue)
-        for cue in (SpeedCue, CoverageCue, CrowdCue, TimeCue, FallenCue, LeftCue, TakenCue)
+        for cue in (SpeedCue, WrongWayCue, CoverageCue, CrowdCue, TimeCue, FallenCue, LeftCue, TakenCue)
     },
 }

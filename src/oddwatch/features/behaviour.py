@@ -123,6 +123,7 @@ class Behaviour:
         if (
             is_low
             and track.flicker < _CALM
+            and track.fill > 0.3
             and right - left < _LONGEST * tall
             and track.mass > 0.35 * before[2]
             and long > max(1.1 * (bottom - top), 0.5 * tall)
