@@ -1,13 +1,12 @@
 """Schedules the camera loop over files: in order, with checkpoints, and on as many cores as it can use.
 
-One thread decodes, a second describes the frames, and the caller's tracks and stores.
+One thread decodes, and the caller's describes, tracks and stores. On two cores a third costs more in
+handing over the GIL than it gains.
 """
 
 import math
 import time
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain
 
 from oddwatch.events.results import Update
 from oddwatch.features.observer import Observation
@@ -49,7 +48,6 @@ class Scanner:
         self._loop = CameraLoop(store, self.detector, checkpoint.since)
         self._committed_clock = self.detector.seconds_seen
         self._stills: list[Still] = []
-        self._describing: Future[list[Observation]] | None = None
         self._saved_clock, self._save_due = self.detector.seconds_seen, time.monotonic() + _CHECKPOINT_WAIT
 
     def read(
@@ -78,7 +76,6 @@ class Scanner:
         with (
             single_threaded_libraries(),
             made_ahead(all_records(), _BYTES_AHEAD // math.prod(feed.still_size())) as stream,
-            ThreadPoolExecutor(1, "oddwatch-describe") as self._describer,
         ):
             for record in stream:
                 self.take(record)
@@ -89,7 +86,7 @@ class Scanner:
         if isinstance(record, Still):
             self._stills.append(record)
             if len(self._stills) >= _CHUNK:
-                self._hand_over()
+                self._catch_up()
                 # Only after a frame: reading goes on from the frame after, and repeats what lay between.
                 self._save_if_due()
             return
@@ -147,21 +144,12 @@ class Scanner:
         if passed >= CHECKPOINT_FOOTAGE or time.monotonic() > self._save_due:
             self.save()
 
-    def _hand_over(self) -> None:
-        """Have the latest stills described, while those before them are tracked."""
-        stills, self._stills, described = self._stills, [], self._describing
-        self._describing = self._describer.submit(self._describe, stills) if stills else None
+    def _catch_up(self) -> None:
+        """Describe and track the stills that wait."""
+        stills, self._stills = self._stills, []
         if stills:
             self._loop.reach(stills[-1].time, stills[-1].number)
-        if described:
-            self._track(described.result())
-
-    def _catch_up(self) -> None:
-        while self._stills or self._describing:
-            self._hand_over()
-
-    def _describe(self, stills: list[Still]) -> list[Observation]:
-        return list(chain.from_iterable(self.detector.observe(s, s.time, s.number) for s in stills))
+            self._track([seen for s in stills for seen in self.detector.observe(s, s.time, s.number)])
 
     def _track(self, observations: list[Observation]) -> None:
         for observation in observations:
