@@ -165,7 +165,7 @@ class EventLinker:
         for found in result.detections:
             if found.cue == RULE:
                 found = replace(found, score=threshold)
-            if found.score < scale.release(threshold):
+            if found.score < scale.release(threshold) or self._comes_too_late(found, result, scale):
                 weak.append(found)
             elif found.cue == "view" or area.shows_box(found.box, result.size):
                 claimed.setdefault(self._trail_for(found, result, scale), []).append(found)
@@ -198,6 +198,14 @@ class EventLinker:
     def restore(self, state: State) -> None:
         self.raised, self._threshold = state["raised"], state["threshold"]
         self._trails = _TRAILS.validate_python(state["trails"])
+
+    def _comes_too_late(self, found: Detection, result: FrameResult, scale: Scale) -> bool:
+        """Whether it is only slightly odd, and long after its subject's event, which it must not stretch."""
+        return found.score < scale.level and any(
+            trail.lull and trail.last.subject == found.subject and result.clock - trail.odd > _PATIENCE
+            for trail in self._trails
+            if trail.score >= scale.level and found.cue != RULE
+        )
 
     def _gathered(
         self, claimed: dict[int, list[Detection]], result: FrameResult, scale: Scale

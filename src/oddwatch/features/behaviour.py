@@ -77,7 +77,9 @@ class Behaviour:
         x, y = centre(track.core)
         across, down = x - self.farthest[0], y - self.farthest[1]
         # Where two subjects met or one was hidden, the tracker may have changed one for the other.
-        if clock - max(track.swapped, track.hidden, track.split) < _SWAP or track.members > 1:
+        # So may swaying leaves or shade have carried it back.
+        unsure = track.members > 1 or track.swollen or track.flicker > _CALM / 2
+        if unsure or clock - max(track.swapped, track.hidden, track.split) < _SWAP:
             if (
                 track.speed > _WALKING * track.size
                 and track.vx * self.course[0] + track.vy * self.course[1] < 0
