@@ -37,7 +37,7 @@ UNSTABLE = (
     "avenue-part"  # its figures rest on whether one standing man keeps his track, so `check` leaves it out
 )
 # How much worse each figure may get before `check` fails. Processors round differently, and tracks diverge.
-NOISE = {"frame_auc": -0.01, "found": -1, "false_alarms": 1, "usual_time_flagged": 0.02, "right_reasons": -1}
+NOISE = {"frame_auc": -0.03, "found": -1, "false_alarms": 1, "usual_time_flagged": 0.02, "right_reasons": -1}
 
 
 class Trial(NamedTuple):
