@@ -30,3 +30,7 @@ def members(wanted: str) -> set[str]:
 def matches(wanted: str, label: str | None) -> bool:
     """Whether `label` is one of the `members` of `wanted`."""
     return label in members(wanted)
+
+
+def a_or_an(name: str) -> str:
+    return f"{'an' if name[0] in 'aeiou' else 'a'} {name}"

@@ -7,11 +7,9 @@ telling: a rule that reports applies everywhere, and the others nowhere.
 from collections.abc import Mapping
 from datetime import datetime
 
-import cv2
-import numpy as np
-
 from oddwatch.events import classes
 from oddwatch.events.results import Box, Detection, Event, Evidence, FrameResult, Label
+from oddwatch.events.zones import is_in
 from oddwatch.settings import Rule, Settings
 
 CUE = "rule"
@@ -108,28 +106,20 @@ def _covers(rule: Rule, settings: Settings, box: Box, size: tuple[int, int], whe
     """Whether the time and the place are the rule's."""
     if rule.hours and not (when and any(hours.contains(when) for hours in rule.hours)):
         return False
-    if rule.polygon and not _is_in(rule.polygon, box, size):
+    if rule.polygon and not is_in(rule.polygon, box, size):
         return False
     if rule.zone is None:
         return True
     zones = _zones(rule, settings)
-    return any(_is_in(zone, box, size) for zone in zones) if zones else rule.action == "report"
+    return any(is_in(zone, box, size) for zone in zones) if zones else rule.action == "report"
 
 
 def _zones(rule: Rule, settings: Settings) -> list[list[tuple[float, float]]]:
     return [zone.polygon for zone in settings.zones if zone.name.casefold() == str(rule.zone).casefold()]
 
 
-def _is_in(polygon: list[tuple[float, float]], box: Box, size: tuple[int, int]) -> bool:
-    """By its centre or by its feet, since people draw places on the ground."""
-    x, y, width, height = box
-    corners = np.array(polygon, np.float32)
-    points = (((x + width / 2) / size[0], (y + height * down) / size[1]) for down in (0.5, 1))
-    return any(cv2.pointPolygonTest(corners, point, False) >= 0 for point in points)
-
-
 def _describe(rule: Rule, name: str | None, when: datetime | None) -> str:
-    what = f"{'an' if name[0] in 'aeiou' else 'a'} {name}" if name else "something"
+    what = classes.a_or_an(name) if name else "something"
     where = f"in {rule.zone}" if rule.zone else "here"
     during = next((f" during {hours}" for hours in rule.hours if when and hours.contains(when)), "")
     return f"{what} {where}{during}, which a rule always reports"

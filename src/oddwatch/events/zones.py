@@ -60,7 +60,7 @@ class WatchedArea:
 
 
 def is_in(polygon: list[tuple[float, float]], box: Box, size: tuple[int, int]) -> bool:
-    """By its centre or by its feet."""
+    """By its centre or by its feet, since people draw places on the ground."""
     x, y, width, height = box
     corners = np.array(polygon, np.float32)
     points = (((x + width / 2) / size[0], (y + height * down) / size[1]) for down in (0.5, 1))

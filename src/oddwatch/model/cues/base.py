@@ -140,7 +140,3 @@ def confidence(seen: float | np.ndarray, needed: float | np.ndarray) -> float | 
 
 def measure(name: str, unit: str, observed: float, usual: float) -> Measure:
     return Measure(name, unit, round(float(observed), 3), round(float(usual), 3))
-
-
-def a_or_an(name: str) -> str:
-    return f"{'an' if name[0] in 'aeiou' else 'a'} {name}"

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddwatch.events.classes import group_of
+from oddwatch.events.classes import a_or_an, group_of
 from oddwatch.events.results import Evidence, Label
 from oddwatch.features.tracks import LEFT, TAKEN, Tracks
-from oddwatch.model.cues.base import Context, Cue, Explanation, Visit, a_or_an, measure
+from oddwatch.model.cues.base import Context, Cue, Explanation, Visit, measure
 from oddwatch.model.dictionary import Dictionary, Pieces
 from oddwatch.model.pooling import reach_back
 from oddwatch.state import State

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddwatch.events.classes import GROUPS, RIDDEN, group_of
+from oddwatch.events.classes import GROUPS, RIDDEN, a_or_an, group_of
 from oddwatch.features.tracks import SUBJECT, Tracks
-from oddwatch.model.cues.base import Context, Cue, Explanation, Visit, a_or_an, confidence
+from oddwatch.model.cues.base import Context, Cue, Explanation, Visit, confidence
 from oddwatch.state import State
 
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddwatch.events.classes import group_of
+from oddwatch.events.classes import a_or_an, group_of
 from oddwatch.events.results import Evidence
 from oddwatch.features.tracks import SUBJECT, Tracks
-from oddwatch.model.cues.base import DAY, Context, Cue, Explanation, Visit, a_or_an, measure
+from oddwatch.model.cues.base import DAY, Context, Cue, Explanation, Visit, measure
 from oddwatch.model.dictionary import Dictionary, Pieces
 from oddwatch.state import State
 
