@@ -216,7 +216,7 @@ def test_chapters_that_share_a_time_follow_each_other(tree):
     root = tree(
         dict.fromkeys(["GH010001.MP4", "GH020001.MP4", "GL010001.LRV"], (ROAD, "2024-05-01T08:00:00Z"))
     )
-    assert timed(root)[1:] == [("GH020001.MP4", "2024-05-01T08:00:02+00:00", "previous file")]
+    assert timed(root)[1:] == [("GH020001.MP4", "2024-05-01T08:00:02", "previous file")]
 
 
 def test_the_times_of_a_quick_conversion_are_not_believed(tmp_path):

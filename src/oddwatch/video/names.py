@@ -41,20 +41,35 @@ _DATES = _patterns(
     rf"(?<=\d){_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?=[-_]?\d{{6}}(?!\d))",  # straight after a channel's number
 )
 [_SHORT_DATE] = _patterns(r"(?<!\d)(?P<year>[1-3]\d)(?P<sep>[-_]?)(?P<month>\d\d)(?P=sep)(?P<day>\d\d)")
-_AFTER_CLOCK = r"(?:[-_ \u202f]?(?P<half>[AP]M)(?![a-z]))?(?P<zone>Z(?![a-z])|\+\d\d:?\d\d(?!\d))?"
+_ZONE = (
+    r"(?P<zone>Z(?![a-z])|\+\d\d[-_:]?\d\d(?!\d)"
+    r"|[-_. ]?(?:UTC|GMT)(?![a-z])(?:[-+](?:0?\d|1[0-4])(?:[_:]?(?:00|30|45))?(?!\d))?)?"
+)
+_AFTER_CLOCK = r"(?:[-_ \u202f]?(?P<half>[AP]M)(?![a-z]))?" + _ZONE
 _CLOCKS = _patterns(
     rf"(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)(?P<part>\d{{6}}|\.?\d{{1,3}})?(?!\d){_AFTER_CLOCK}",
     r"(?P<hour>\d\d?)(?P<sep>[-_.: ])(?P<minute>\d\d)(?P=sep)(?P<second>\d\d)(?P<part>\.\d{3})?(?!\d)"
     + _AFTER_CLOCK,
     rf"(?P<hour>\d\d?)[h时][-_]?(?P<minute>\d\d)[m分][-_]?(?P<second>\d\d)[s秒]?{_AFTER_CLOCK}",
 )
-[_CLOCK_TO_THE_MINUTE, _BETWEEN, _ISO_WEST, _UNIX_TIME, _YEAR_AND_MONTH, _FRIGATE] = _patterns(
+[_CLOCK_TO_THE_MINUTE, _BETWEEN, _ISO_WEST, _UNIX_TIME, _YEAR_AND_MONTH] = _patterns(
     rf"(?P<hour>\d\d)(?P<sep>[-_.:h])?(?P<minute>\d\d)(?!\d){_AFTER_CLOCK}",
     r" at |[-_.,T ]{0,3}",
-    r"-(?:0\d|1[0-2]):?[03]0(?!\d)",
+    r"-(?:0\d|1[0-2]):?[03]0(?!\d)|-00[-_]00(?!\d)",
     r"(?<![\da-f])(1[3-9]\d{8})(\d{3})?(?![\da-f])",
     rf"{_YEAR}(?:[-_.]?(?P<month>\d\d))?",
-    r"\d{4}-\d\d-\d\d/\d\d/[^/]+/\d\d\.\d\d$",
+)
+# These are searched for in the whole path, less its suffix.
+_IN_UTC = _patterns(
+    r"\d{4}-\d\d-\d\d/\d\d/[^/]+/\d\d\.\d\d$",  # Frigate
+    r"/\d\d-\d\d-\d\d/\d\d-\d\d-\d\d_[^/]+_\d{3}$|/blink_backups?/",  # the drive in Blink's Sync Module
+    r"/PXL_[^/]*$",  # Pixel phones
+    r"(?:[-_. ]UTC|\d[-_]?(?-i:Z))$",
+)
+[_ZONEMINDER_DEEP, _ZONEMINDER_EVENT, _DAHUA_SNAPSHOT] = _patterns(
+    r"/(?:20)?([1-9]\d)/(\d\d)/(\d\d)/(\d\d)/(\d\d)/(\d\d)(/[^/]*[^/\d][^/]*)?$",
+    r"/\d+-(?:video|capture|analyse)$",
+    r"/(\d\d)/(\d\d)/(\d\d)\[[^/]*$",
 )
 _MINUTES = _patterns(r"(\d\d)M(\d\d)S", r"^(\d\d)[-_.](\d\d)(?!\d)", r"^(\d\d)(\d\d)?$")
 _NUMBER = re.compile(r"[0-9]+")
@@ -115,16 +130,45 @@ def times_in_names(paths: Iterable[Path]) -> dict[Path, NamedTime]:
 def _read(path: Path) -> _Reading:
     folders = _read_folders(path.parent)
     name = re.sub(r"(\.(?:[a-z][a-z0-9]{1,4}|26[45]|3g[p2]))+$", "", path.name, flags=re.IGNORECASE)
-    reading = _from_name(name, folders) or _from_folders_and_name(name, folders) or _from_unix_time(name)
+    whole = f"{path.parent.as_posix()}/{name}"
+    if reading := _from_zoneminder(path, whole, name, folders):
+        return reading
+    reading = _from_name(name, folders) or _from_snapshot(whole, name, folders)
+    reading = reading or _from_folders_and_name(name, folders) or _from_unix_time(name)
     if reading is None:
         reading = _from_name(path.parent.name, _read_folders(path.parent.parent)) or _Reading([])
         day = _find_date(name)
         reading.parts = [_without(name, *day.match.span()) if day and day.match else name]
         reading.time_from = "folder name"
-    if name.startswith("PXL_") or _FRIGATE.search(f"{path.parent.as_posix()}/{name}"):  # both write UTC
-        reading.starts = {order: start.replace(tzinfo=UTC) for order, start in reading.starts.items()}
+    if any(pattern.search(whole) for pattern in _IN_UTC):
+        reading.starts = {order: s.replace(tzinfo=s.tzinfo or UTC) for order, s in reading.starts.items()}
     reading.parts = [*folders.parts, *reading.parts]
     return reading
+
+
+def _from_zoneminder(path: Path, whole: str, name: str, folders: _Folders) -> _Reading | None:
+    """Its deep scheme is YY/MM/DD/HH/MM/SS/. The others name an event by an id, which is no clock."""
+    if deep := _ZONEMINDER_DEEP.search(whole):
+        year, month, day, hour, minute, second = map(int, deep.groups()[:6])
+        with suppress(ValueError):
+            starts = {"year": datetime(2000 + year, month, day, hour, minute, second)}
+            if deep[7]:
+                return _Reading([*path.parts[:-7], *[TIME_MARK] * 6, name], None, "folder names", starts)
+            return _Reading([*path.parts[:-6], *[TIME_MARK] * 6], None, "folder and file names", starts)
+    is_event_folder = name.isdigit() and (path / "00001-capture.jpg").exists()
+    if folders.only_date and (is_event_folder or _ZONEMINDER_EVENT.search(whole)):
+        return _Reading([*folders.parts, name], time_from="folder name")
+    return None
+
+
+def _from_snapshot(whole: str, name: str, folders: _Folders) -> _Reading | None:
+    """Dahua writes DATE/CHANNEL/jpg/HH/MM/SS[M][0@0][0].jpg."""
+    if folders.date and (found := _DAHUA_SNAPSHOT.search(whole)):
+        with suppress(ValueError):
+            at = time(int(found[1]), int(found[2]), int(found[3]))
+            starts = {order: datetime.combine(on, at) for order, on in folders.date.days.items()}
+            return _Reading([_without(name, 0, 2)], None, "folder and file names", starts)
+    return None
 
 
 def _from_name(name: str, folders: _Folders) -> _Reading | None:
@@ -149,7 +193,7 @@ def _with_clock(name: str, day: _Date, anywhere: bool) -> _Reading | None:
     rest = _without(name, first, last)
     if clock := next((match for match in adjacent if match and _clock(match)), None):
         reading = _reading(_without(name, first, clock.end()), day, clock, "file name")
-        if between[0] == "T" and (west := _ISO_WEST.match(name, clock.end())):
+        if between[0].upper() == "T" and (west := _ISO_WEST.match(name, clock.end())):
             reading.starts = {order: s.replace(tzinfo=_zone(west[0])) for order, s in reading.starts.items()}
         return reading
     if not anywhere:
@@ -288,9 +332,12 @@ def _clock(match: re.Match[str]) -> time | None:
 
 
 def _zone(text: str | None) -> timezone | None:
-    if not text or text.upper() == "Z":
-        return UTC if text else None
-    return timezone(int(text[0] + "1") * timedelta(hours=int(text[1:3]), minutes=int(text[-2:])))
+    if not text:
+        return None
+    offset = re.search(r"([-+])(\d\d?)[-_:]?(\d\d)?$", text)
+    if offset is None:
+        return UTC
+    return timezone(int(offset[1] + "1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
 
 
 def _reading(rest: str, day: _Date, clock: re.Match[str], time_from: str) -> _Reading:

@@ -1,6 +1,7 @@
 """Opens a local video file, and nothing else, and reads what its header declares."""
 
 import itertools
+import re
 import stat
 from collections import Counter
 from contextlib import suppress
@@ -16,6 +17,7 @@ from av.video.stream import VideoStream
 
 from oddwatch.errors import OddwatchError
 from oddwatch.video.frame import check_size
+from oddwatch.video.listing import with_chapter_last
 from oddwatch.video.padding import is_blank, written_length
 from oddwatch.video.times import is_plausible, parse_time
 
@@ -35,6 +37,7 @@ _COVER_ART = Disposition.attached_pic | Disposition.timed_thumbnails
 _TIME_TAGS = ("com.apple.quicktime.creationdate", "creation_time", "date_recorded", "date")
 # Formats that have no index to say where the footage ends.
 _STREAMS = {"mpegts", "mpeg", "dhav", "hxvs", "h264", "hevc", "m4v", "mpegvideo", "mjpeg"}
+_GOPRO_FIRMWARE = re.compile(r"HD\d\.|H(\d\d)\.")
 _PADDING_KEPT = 4096  # bytes; the last packet may itself end in zeros
 _PACKETS_COUNTED = 300
 _STILLS_RATIO = 50  # frames of the video to each picture of a track of stills
@@ -116,6 +119,8 @@ def read_header(path: Path) -> Header:
                 seconds = float((stream.duration or 0) * (stream.time_base or 0))
                 seconds = seconds or (container.duration or 0) / av.time_base
                 start = _start_time(container, stream)
+                if start and _tags_local_time(path, container, stream):
+                    start = start.replace(tzinfo=None)
                 return Header(start, ("recorder's clock" if dahua else "tag") if start else None, seconds)
     return Header()
 
@@ -143,6 +148,16 @@ def _start_time(container: InputContainer, stream: VideoStream) -> datetime | No
         return _recorder_time(stream.start_time)
     tags = {key.lower(): text for key, text in {**stream.metadata, **container.metadata}.items()}
     return next(filter(None, (parse_time(tags.get(key)) for key in _TIME_TAGS)), None)
+
+
+def _tags_local_time(path: Path, container: InputContainer, stream: VideoStream) -> bool:
+    """A GoPro writes its own clock and calls it UTC, up to the HERO11, whose firmware is H22."""
+    tags = {**stream.metadata, **container.metadata}
+    maker = f"{tags.get('handler_name')} {tags.get('encoder')}"
+    firmware = _GOPRO_FIRMWARE.match(tags.get("firmware", ""))
+    if "com.apple.quicktime.creationdate" in tags or (firmware and int(firmware[1] or 0) > 22):
+        return False
+    return bool(firmware or "GoPro" in maker or with_chapter_last(path.name) != path.name)
 
 
 def is_padded(container: InputContainer) -> bool:
