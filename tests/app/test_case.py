@@ -1,6 +1,10 @@
 """`oddwatch export`."""
 
 import hashlib
+import os
+import signal
+import subprocess
+import sys
 
 import av
 import pytest
@@ -83,3 +87,23 @@ def test_an_empty_choice_is_refused_and_leaves_nothing(porch, tmp_path, choice, 
 def test_a_folder_with_files_is_left_alone(porch):
     with pytest.raises(OddwatchError, match="in the way"):
         export(porch, porch)
+
+
+KILLED = """
+import os, signal, sys
+from oddwatch.app import case
+from oddwatch.cli import main
+
+case._write_summary = lambda *_: os.kill(os.getpid(), int(os.environ["SIGNAL"]))
+main()
+"""
+
+
+@pytest.mark.parametrize(("how", "left"), [(signal.SIGTERM, []), (signal.SIGKILL, ["case.incomplete"])])
+def test_an_export_that_is_killed_hides_no_footage(porch, tmp_path, how, left):
+    case = tmp_path / "cases/case"
+    killed = [sys.executable, "-c", KILLED, "export", porch, "--event", "2", "--out", case]
+    assert subprocess.run(killed, env=os.environ | {"SIGNAL": str(how.value)}).returncode
+    assert [path.name for path in case.parent.iterdir()] == left
+    export(porch, case, [2])
+    assert [path.name for path in case.parent.iterdir()] == ["case"]

@@ -25,8 +25,11 @@ def export(
 
     With nothing chosen, every event is exported.
     """
+    import signal
+
     from oddwatch.app import case
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the unfinished case is removed
     missing = case.export(folder, out, events or (), important=important, start=start, end=end, camera=camera)
     for problem in missing:
         say(f"Missing: {problem}", "yellow")

@@ -1,9 +1,9 @@
 """Hands over chosen events, or a range of time, as one folder that needs no oddwatch."""
 
 import hashlib
-import tempfile
-from collections.abc import Iterable
-from contextlib import closing
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from importlib.metadata import version
 from os import PathLike
@@ -17,12 +17,14 @@ from oddwatch.app.review.names import date_and_time
 from oddwatch.app.search.question import Question, read_time
 from oddwatch.atomic import writing
 from oddwatch.errors import OddwatchError
+from oddwatch.store.lock import locked
 from oddwatch.store.records import StoredEvent
 from oddwatch.words import timecode
 
 __all__ = ["export", "write_case"]
 
 SUMMARY, SUMS = "summary.html", "SHA256SUMS"
+_DRAFT = "unfinished-export"
 
 
 def export(
@@ -71,9 +73,7 @@ def write_case(
     out = out.absolute()
     with writing(out):
         out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".oddwatch-export-", dir=out.parent) as scratch:
-            draft = Path(scratch) / "case"
-            draft.mkdir()
+        with _draft(out) as draft:
             exhibits = []
             for number, (name, store) in enumerate(cameras.items(), 1):
                 events = {known.event.id: known for camera, known in chosen if camera == name}
@@ -95,6 +95,20 @@ def write_case(
             _write_summary(draft, exhibits, period)
             draft.replace(out)
     return [f"{exhibit.title}: {problem}" for exhibit in exhibits for problem in exhibit.problems]
+
+
+@contextmanager
+def _draft(out: Path) -> Iterator[Path]:
+    """A folder to write the case in. If the process is killed, it is in plain sight until the next try."""
+    scratch = out.with_name(f"{out.name}.incomplete")
+    if scratch.exists() and any(path.name not in (_DRAFT, ".lock") for path in scratch.iterdir()):
+        raise OddwatchError(f"{scratch}: is in the way: name another folder")
+    scratch.mkdir(exist_ok=True)
+    with ExitStack() as stack, locked(scratch):
+        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        shutil.rmtree(scratch / _DRAFT, ignore_errors=True)
+        (scratch / _DRAFT).mkdir()
+        yield scratch / _DRAFT
 
 
 def _write_summary(folder: Path, exhibits: list[Exhibit], period: Question) -> None:
