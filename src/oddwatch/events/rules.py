@@ -9,7 +9,7 @@ from datetime import datetime
 
 from oddwatch.events import classes
 from oddwatch.events.results import Box, Detection, Event, Evidence, FrameResult, Label
-from oddwatch.events.zones import is_in
+from oddwatch.events.zones import WatchedArea, is_in
 from oddwatch.settings import Rule, Settings
 
 CUE = "rule"
@@ -21,6 +21,7 @@ def apply(
     in_view: Mapping[int, Box],
     labels: Mapping[int, Label],
     when: datetime | None,
+    area: WatchedArea | None = None,
 ) -> None:
     """Drop the detections of ignored subjects, and add one with the cue `CUE` for each that must be reported.
 
@@ -30,13 +31,17 @@ def apply(
         in_view: The box of each subject in that frame, by id.
         labels: What subjects are, by id.
         when: The frame's time on the camera's clock. If it is not known, no rule with hours applies.
+        area: What is watched. A rule's own polygon counts as watched too, unless it is ignored.
     """
     for subject, box in in_view.items():
         name = labels[subject].name if subject in labels else None
         rules = [
             r for r in settings.rules if _is_about(r, name) and _covers(r, settings, box, result.size, when)
         ]
-        if rule := next((rule for rule in rules if rule.action == "report"), None):
+        reporting = (
+            rule for rule in rules if rule.action == "report" and _reaches(rule, area, box, result.size)
+        )
+        if rule := next(reporting, None):
             detail = _describe(rule, name, when)
             result.detections.append(Detection(0, box, CUE, (0, 0), Evidence(), subject, name, detail=detail))
         elif any(rule.action == "ignore" for rule in rules):
@@ -77,15 +82,24 @@ def muted(
     return bool(places) and all(asked and "report" not in asked for asked in found)
 
 
-def problems(settings: Settings, dated: bool = True) -> list[str]:
-    """Why some rules may not do what was meant, a line each. `dated`: whether all footage has a real time."""
-    found = []
+def problems(settings: Settings, dated: bool = True, area: WatchedArea | None = None) -> list[str]:
+    """Why some rules may not do what was meant, a line each.
+
+    Args:
+        settings: Holds the rules and the zones.
+        dated: Whether all footage has a real time.
+        area: What is watched, if there is also a mask.
+    """
+    found, allowed = [], (area or WatchedArea(settings.zones, None)).not_ignored
     for number, rule in enumerate(settings.rules, start=1):
         if rule.zone is not None and not _zones(rule, settings):
             where = "everywhere" if rule.action == "report" else "nowhere"
             found.append(
                 f'rule {number} names the zone "{rule.zone}", which does not exist, so it applies {where}'
             )
+        places = [rule.polygon] if rule.polygon else _zones(rule, settings) if rule.zone else []
+        if rule.action == "report" and places and not any(map(allowed.shows_any, places)):
+            found.append(f"rule {number} is about a place that is ignored or masked, so it reports nothing")
         if rule.hours and not dated:
             found.append(
                 f"rule {number} has hours, so it does not apply to footage with no time; see --start-time"
@@ -96,6 +110,10 @@ def problems(settings: Settings, dated: bool = True) -> list[str]:
             if not classes.members(word) & classes.NAMES
         ]
     return found
+
+
+def _reaches(rule: Rule, area: WatchedArea | None, box: Box, size: tuple[int, int]) -> bool:
+    return area is None or (area.not_ignored if rule.polygon else area).shows_box(box, size)
 
 
 def _is_about(rule: Rule, name: str | None) -> bool:

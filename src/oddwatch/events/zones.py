@@ -25,6 +25,9 @@ class WatchedArea:
         self._drawn = drawn if self.mask is None else np.minimum(drawn, self.mask)
         if not self._drawn.any():
             raise OddwatchError("the zones and the mask leave nothing to watch")
+        ignored = [zone for zone in zones if zone.mode == "ignore"]
+        self.not_ignored: WatchedArea = WatchedArea(ignored, self.mask) if watched else self
+        """What would be watched if no zone were. A rule with a place of its own reaches that far."""
         self._cells = np.zeros((0, 0), bool)
         self._sums = None if self._drawn.all() else cv2.integral((self._drawn > 0).view(np.uint8))
 
@@ -46,6 +49,13 @@ class WatchedArea:
 
     def shows_box(self, box: Box, size: tuple[int, int]) -> bool:
         return self._sums is None or bool(self.shows(np.array([box]), np.array([size]))[0])
+
+    def shows_any(self, polygon: list[tuple[float, float]]) -> bool:
+        """Whether more than a tenth of this place is watched."""
+        inside = np.zeros_like(self._drawn)
+        corners = np.rint(np.array(polygon) * (_SIDE - 1)).astype(np.int32)
+        cv2.fillPoly(inside, [corners], (255,))
+        return bool(np.count_nonzero(inside & self._drawn) > 0.1 * np.count_nonzero(inside))
 
     def zones_touched(self, box: Box, size: tuple[int, int]) -> list[str]:
         """The watched zones that hold the centre or the feet of `box`."""

@@ -103,7 +103,7 @@ class Reporter:
                 if busy[index] or self._odd:
                     self._detect(result, view, index, scores, floor)
                 if self.settings.rules:
-                    rows = [row for row in view.rows_of(index) if shown[row] and view.subjects[row] > 0]
+                    rows = [row for row in view.rows_of(index) if view.subjects[row] > 0]
                     when = None if math.isnan(start) else EPOCH + timedelta(seconds=start + time)
                     rules.apply(
                         self.settings,
@@ -111,6 +111,7 @@ class Reporter:
                         {view.subjects[r]: view.box(r) for r in rows},
                         self.labels,
                         when,
+                        self.area,
                     )
                 yield result
 
