@@ -40,7 +40,7 @@ def later(block: Tracks, seconds: float, subjects: int) -> bytes:
 def repeat(store, hours):
     """Returns how many times the store then holds its footage."""
     (first,) = store.sources.all()
-    blocks = [Tracks.from_bytes(first.source, data) for _, data in store.history.tracks()]
+    blocks = [Tracks.from_bytes(first.source, data) for data in store.history.tracks(first)]
     subjects = max(int(block.points["subject"].max(initial=0)) for block in blocks)
     laps = max(round(3600 * hours / first.duration), 1)
     for lap in range(1, laps):

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self, get_origin
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -14,6 +15,7 @@ from pydantic import (
 )
 
 from oddwatch.hours import Hours
+from oddwatch.timezones import zone_name
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -139,6 +141,8 @@ class Settings(StrictModel):
     objects_budget: float = Field(default=1, gt=0, le=1000)
     """Multiplies the number of subjects that it looks at."""
     rules: list[Rule] = Field(default=[], max_length=100)
+    timezone: Annotated[str, AfterValidator(zone_name)] | None = None
+    """Of the camera's clock, such as "Europe/Berlin". Unset: the stored one, or at first the machine's."""
     paper: PaperSettings = PaperSettings()
 
     @model_validator(mode="after")

@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
-from datetime import timedelta, timezone
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +93,7 @@ def test_by_time_label_reason_and_zone(porch):
 
 
 def test_a_time_with_no_offset_is_read_on_the_cameras_clock(footage, tmp_path):
-    porch = write_porch(tmp_path / "india", footage, timezone=timezone(timedelta(hours=5, minutes=30)))
+    porch = write_porch(tmp_path / "india", footage, timezone="Asia/Kolkata")
     assert clips(find(porch, start="2026-09-08T03:30", end="2026-09-08T03:40")) == [NIGHT_VISIT]
     assert clips(find(porch, start="2026-09-07T22:00Z", end="2026-09-07T22:10Z")) == [NIGHT_VISIT]
 

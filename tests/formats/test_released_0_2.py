@@ -68,13 +68,15 @@ def test_a_run_opens_whole_and_takes_new_footage(recorded, method, state):
     assert_verdicts_kept(folder, saved["events"])
 
 
-def test_visits_keep_their_labels(recorded):
+def test_visits_keep_their_labels_and_times(recorded):
     saved = recorded["runs"]["default-labelled"]["saved"]
     assert [event.label for event in Run.open("runs/default-labelled").events] == ["person"] * 2
     people = {visit for visit, _, label in saved["visits"] if label == "person"}
     found = {match.visit for match in oddwatch.find("runs/default-labelled", label="person")}
     in_events = {visit for event in Run.open("runs/default-labelled").events for visit in event.subjects}
     assert found - in_events == people - in_events != set()
+    in_second = oddwatch.find("runs/default-labelled", start="2024-05-01T12:00:45", end="2024-05-01T12:00:46")
+    assert saved["events"][1]["id"] in [match.event for match in in_second]
 
 
 def test_a_run_that_started_from_a_model_is_judged_again_by_it(recorded):

@@ -118,6 +118,26 @@ def test_the_schedule_decides_and_a_switch_holds_until_it_next_changes(tmp_path)
     assert sent("yard", 13, 22, 37) == [True, True, False]
 
 
+def test_each_camera_is_armed_by_its_own_clock_also_when_that_changes(tmp_path):
+    zones = {"yard": "Europe/Berlin", "gate": "Asia/Tokyo"}
+    cameras = {name: {"url": "a.mp4", "timezone": zone} for name, zone in zones.items()}
+    make_service(tmp_path, cameras=cameras)
+    arming = make_service(tmp_path, alerts={"armed": "22:00-06:00"}).arming  # with the zones that were stored
+
+    def at(text):
+        return datetime.fromisoformat(f"{text}Z").timestamp()
+
+    assert [arming.is_armed(name, at("2026-10-24T14:00")) for name in zones] == [False, True]
+    arming.arm("yard", False, at("2026-10-24T21:00"))
+    assert [arming.is_armed("yard", at(f"2026-10-25T{time}")) for time in ("04:59", "20:59", "21:01")] == [
+        False,
+        False,
+        True,
+    ]
+    arming.arm("yard", True, at("2026-03-28T12:00"))
+    assert [arming.is_armed("yard", at(f"2026-03-29T{time}")) for time in ("03:59", "04:01")] == [True, False]
+
+
 def test_a_snooze_ends_by_itself_and_its_events_are_stored(tmp_path):
     service = make_service(tmp_path)
     service.arming.snooze("yard", 600, NOON.timestamp())

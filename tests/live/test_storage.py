@@ -75,6 +75,15 @@ def test_a_clock_that_is_corrected_deletes_nothing_and_age_goes_on_counting(tmp_
     assert left == [[1, 2], [2, 3], [3, 4]]
 
 
+def test_what_is_found_in_an_old_recording_ages_from_its_finding(tmp_path, clock):
+    service = make_service(tmp_path)
+    service.cameras["yard"].announcer.replaying = True
+    announce(service, age=90 * DAY), announce(service, age=46 * DAY)
+    assert tidy(service) == tidy(make_service(tmp_path)) == [1, 2]
+    clock["passed"] = 31 * DAY
+    assert tidy(service) == []
+
+
 def test_an_old_event_that_is_no_longer_kept_has_a_day(tmp_path, clock):
     service = make_service(tmp_path)
     events, number = service.stores["yard"].events, announce(service, age=90 * DAY)["id"]

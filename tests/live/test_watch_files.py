@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 import av
 import pytest
 from support.cameras import ENTRY, LAP, ODD, film_laps
+from support.clips import DAY, clip, hourly
 from support.watching import ODDWATCH, Watch, write_config
 
 import oddwatch
@@ -99,3 +100,18 @@ def test_a_new_camera_learns_from_its_recordings_and_needs_no_warm_up(tmp_path, 
     assert "nowhere" in refusal(
         laps["usual"], "--out", tmp_path / "other", "--learn-from", tmp_path / "nowhere"
     )
+
+
+def test_old_recordings_are_one_camera_on_its_own_clock_and_are_played_once_and_kept(tmp_path):
+    folder = tmp_path / "clips"
+    hourly(folder, DAY, stem="daily")
+    for day in (1, 2):  # 44 days on, with the camera turned
+        clip(folder / f"fall_2026101{4 + day}_010000Z.mp4", "walk", day, view=2)
+    for options, lines in ((["--timezone", "Asia/Tokyo"], 1), ([], 0)):
+        with Watch(folder, tmp_path / "new", "--warmup", "25", *options) as watch:
+            assert watch.process.wait(240) == 0
+        assert sum(line["cue"] == "place" for line in watch.lines("end")) == lines
+        [event] = oddwatch.find(tmp_path / "new", reason="place")
+        assert event.time_of_day.startswith("2026-09-01T13:00:0") and event.time_of_day.endswith("+09:00")
+        assert oddwatch.find(tmp_path / "new", start="2026-10-15T10:00", end="2026-10-15T10:01")
+        assert len(oddwatch.find(tmp_path / "new", end="2026-09-01")) == 12

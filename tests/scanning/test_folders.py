@@ -166,9 +166,10 @@ def test_other_inputs_are_refused():
     refused("different inputs", film(Path("other.mp4"), 0, 4))
 
 
-def test_a_changed_file_is_refused():
+def test_a_named_file_may_grow_but_not_hold_other_footage():
     scan(first_file())
-    refused("1.mp4: changed since it was scanned", film(Path("cam/1.mp4")))
+    assert [source.frames for source in scan(film(Path("cam/1.mp4"))).sources] == [500]
+    refused("different inputs", film(Path("cam/1.mp4"), 16, 26))
 
 
 @pytest.mark.parametrize("overwrite", [False, True])
@@ -281,7 +282,7 @@ def test_clips_outlive_footage_that_was_rotated_away_or_replaced():
     source = Run.open("run").sources[7]
     assert absence(source) is None
     files[7].write_bytes(files[8].read_bytes().ljust(source.bytes)[: source.bytes])
-    assert "changed" in absence(source) and "no longer" in absence(Run.open("run").sources[0])
+    assert "changed" in absence(source) and "no longer" in absence(Run.open("run").sources[1])
 
 
 def test_the_clips_of_runs_inside_the_input_are_not_footage():

@@ -167,8 +167,12 @@ def test_a_name_that_is_not_unicode_is_scanned():
 
 def test_events_carry_the_time_of_day_from_the_user():
     film(Path("1.mp4"), 0, 30), film(Path("2.mp4"), 30, 20)
-    last = oddwatch.scan(["1.mp4", "2.mp4"], start_time="2024-05-01 23:59:50").events[-1]
-    since_midnight = datetime.fromisoformat(last.time_of_day) - datetime(2024, 5, 2)
+    last = oddwatch.scan(["1.mp4", "2.mp4"], start_time="2024-05-01 23:59:50", timezone="Asia/Tokyo").events[
+        -1
+    ]
+    since_midnight = datetime.fromisoformat(last.time_of_day) - datetime.fromisoformat(
+        "2024-05-02T00:00+09:00"
+    )
     assert (last.source, since_midnight.total_seconds()) == ("2.mp4", pytest.approx(20 + last.start))
 
 

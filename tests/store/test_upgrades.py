@@ -13,7 +13,7 @@ from support.scans import contents, read_only
 import oddwatch
 from oddwatch import OddwatchError
 from oddwatch.runs import Run
-from oddwatch.store.folders import open_cameras
+from oddwatch.store.folders import open_cameras, open_run_store
 
 RUN = Path("runs/default-finished")
 
@@ -63,7 +63,7 @@ app(["evaluate", sys.argv[1], "seen.csv"])
 def test_a_read_only_run_is_opened_searched_and_evaluated(recorded, upgraded):
     Path("seen.csv").write_text("clip,start,end\n2.mp4,1,3\n")
     if upgraded:
-        Run.open(RUN)
+        open_run_store(RUN).close()
     before = contents(RUN)
     with read_only(RUN) as prefix:
         done = subprocess.run([*prefix, sys.executable, "-c", READING, RUN], capture_output=True, text=True)
@@ -95,6 +95,7 @@ def test_a_live_folder_keeps_its_events_verdicts_choices_and_ids(recorded):
     assert [(s.event.id, s.began, s.kept, s.usual, s.event.clip, s.snapshot) for s in events] == [
         tuple(row[key] for key in ("id", "began", "kept", "usual", "clip", "snapshot")) for row in saved
     ]
+    stores["yard"].make_writable()
     settings = stores["yard"].choices.configure(oddwatch.Settings())
     assert (settings.sensitivity, settings.zones[0].name) == (5.5, "windows")
     assert stores["gate"].events.last_id() == saved[-1]["id"]

@@ -94,23 +94,24 @@ def film_porch(folder):
     return folder
 
 
-def write_porch(folder, footage, clips=CLIPS, timezone=None):
+def write_porch(folder, footage, clips=CLIPS, timezone="UTC"):
     """Add `clips` to `folder`. Events 1 to 3 are the first look, the night visit and the second look."""
     folder.mkdir(parents=True, exist_ok=True)
     with open_run_store(folder, create=True) as store:
         with store.transaction():
             store.choices.configure(Settings())
+            store.set_zone(timezone)
             store.scale = SCALE
             store.put("finished", True)
             for clip in clips:
-                _store_clip(store, clip, footage, timezone)
+                _store_clip(store, clip, footage)
         refresh(store)
     return folder
 
 
-def _store_clip(store, clip, footage, timezone):
+def _store_clip(store, clip, footage):
     path, number = footage / clip.name, CLIPS.index(clip) + 1
-    name, start = str(path), clip.start.replace(tzinfo=timezone)
+    name, start = str(path), clip.start
     source = RunSource(name, name, SECONDS, SECONDS * FPS, SIZE, FPS, start, path.stat().st_size, "file name")
     source.fingerprint = fingerprint([path])
     store.sources.save(source)

@@ -4,10 +4,10 @@ import time
 from dataclasses import replace
 from datetime import datetime
 
-from oddwatch.alerts.target import time_of_day
 from oddwatch.events.results import Event, Evidence, Part, TrackPoint
 from oddwatch.pipeline.watch.config import WatchConfig
 from oddwatch.pipeline.watch.service import WatchService
+from oddwatch.timezones import time_of_day
 
 JPEG = b"\xff\xd8 a snapshot"
 _subjects = iter(range(1000, 10**6))
@@ -27,7 +27,7 @@ def an_event(camera="yard", zones=(), box=(10, 20, 30, 40), **changes):
     """Each has a subject of its own, unless `subjects` says otherwise."""
     part = Part(camera, (320, 180), 1.0, 1.0, 10, 10, [TrackPoint(10, 1.0, box, 9.0, (0.5, 0.0))])
     fields = 1, camera, 1.0, 1.0, 10, 10, 1.0, 10, 9.0, box, "fast", "moving fast", list(zones), Evidence()
-    event = Event(*fields, [part], time_of_day(time.time()), subjects=[next(_subjects)])
+    event = Event(*fields, [part], time_of_day(time.time(), None), subjects=[next(_subjects)])
     return replace(event, **changes)
 
 

@@ -72,3 +72,22 @@ def test_times_that_are_no_frame_rate_leave_a_plain_sequence(tmp_path, seconds):
 def test_a_given_rate_makes_one_source(tmp_path):
     shoot(tmp_path, [0, 1, 900, 901])
     assert found(tmp_path, fps=2) == [(None, 4)]
+
+
+def test_a_photograph_without_a_time_does_not_take_anothers(tmp_path):
+    shoot(tmp_path, [0, 0, 0], exif=False), shoot(tmp_path, [0])
+    assert found(tmp_path) == [(0, 1), (None, 1), (None, 1)]
+
+
+def test_a_dahua_cameras_snapshots_keep_their_seconds(tmp_path):
+    folder = tmp_path / "2024-05-01/001/jpg/05/00"
+    folder.mkdir(parents=True)
+    shoot(folder, [7, 8, 40, 41], "%S[M][0@0][0].jpg", exif=False)
+    assert found(tmp_path) == [(7, 2), (40, 2)]
+
+
+@pytest.mark.parametrize(("scheme", "start"), [("24/05/01/05/00/07", 7), ("2024-05-01/123456", None)])
+def test_a_zoneminder_event_is_one_sequence(tmp_path, scheme, start):
+    (tmp_path / "3" / scheme).mkdir(parents=True)
+    shoot(tmp_path / "3" / scheme, [0, 0, 0], "{n:05}-capture.jpg", exif=False)
+    assert found(tmp_path) == [(start, 3)]

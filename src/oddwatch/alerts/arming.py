@@ -2,8 +2,9 @@
 
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta, tzinfo
 
 from oddwatch.alerts.state_file import StateFile
 from oddwatch.errors import OddwatchError
@@ -26,9 +27,11 @@ class _Choice:
 class Arming:
     """Times are Unix times, and default to now."""
 
-    def __init__(self, schedules: dict[str, list[Hours]], state: StateFile) -> None:
-        """`schedules` gives each camera's armed hours. With none, it is always armed."""
-        self.schedules = schedules
+    def __init__(
+        self, schedules: dict[str, list[Hours]], zones: Mapping[str, tzinfo], state: StateFile
+    ) -> None:
+        """`schedules` gives each camera's armed hours, in its time zone. With none, it is always armed."""
+        self.schedules, self._zones = schedules, zones
         self._state = state
         self._lock = threading.Lock()
         saved = state.take("arming/")
@@ -59,7 +62,7 @@ class Arming:
         now, choice = time.time() if now is None else now, self._choices[camera]
         if choice.armed is not None and (choice.until is None or now < choice.until):
             return choice.armed
-        return self._scheduled(camera, datetime.fromtimestamp(now))
+        return self._scheduled(camera, datetime.fromtimestamp(now, self._zones[camera]))
 
     def snoozed_until(self, camera: str, now: float | None = None) -> float | None:
         now, choice = time.time() if now is None else now, self._choices[camera]
@@ -74,10 +77,13 @@ class Arming:
         return not schedule or any(hours.contains(when) for hours in schedule)
 
     def _next_change(self, camera: str, now: float) -> float | None:
-        local = datetime.fromtimestamp(now)
+        local = datetime.fromtimestamp(now, self._zones[camera])
         present = self._scheduled(camera, local)
-        edges = (edge for hours in self.schedules[camera] for edge in hours.edges(local))
-        return min((e.timestamp() for e in edges if self._scheduled(camera, e) != present), default=None)
+        # An hour may come twice when clocks go back, or not at all when they go forward.
+        edges = (edge for hours in self.schedules[camera] for edge in hours.edges(local - timedelta(hours=1)))
+        times = sorted({edge.replace(fold=fold).timestamp() for edge in edges for fold in (0, 1)})
+        after = (datetime.fromtimestamp(at, local.tzinfo) for at in times if at > now)
+        return next((when.timestamp() for when in after if self._scheduled(camera, when) != present), None)
 
     def _change(self, camera: str, **changes: float | None) -> None:
         with self._lock:

@@ -1,7 +1,8 @@
 """Gives each alert to the targets that want it, at once or in a summary."""
 
 import time
-from datetime import datetime, timedelta
+from collections.abc import Mapping
+from datetime import datetime, timedelta, tzinfo
 
 from oddwatch.alerts.outbox import Entry, Outbox
 from oddwatch.alerts.settings import AlertsConfig, Route
@@ -11,8 +12,9 @@ _FLOOD_SUMMARY_AFTER = 120.0  # seconds from the first alert that is held back
 
 
 class Router:
-    def __init__(self, config: AlertsConfig, outbox: Outbox) -> None:
-        self._config, self._outbox = config, outbox
+    def __init__(self, config: AlertsConfig, outbox: Outbox, zones: Mapping[str, tzinfo]) -> None:
+        """A camera's daily summary goes by its own time zone, and one about no camera by the first one's."""
+        self._config, self._outbox, self._zones = config, outbox, zones
         self._routes: dict[str, Route] = dict.fromkeys(outbox.targets, Route()) | config.all_targets()
         self._told: dict[int, set[str]] = {}
         """For each open event, the targets that were sent its start."""
@@ -27,7 +29,7 @@ class Router:
         for name, route in self._routes.items():
             timing = route.timing(message["camera"], message.get("urgent", False))
             if timing == "daily":
-                entries.append(Entry(name, message, now, "daily", self._next_summary()))
+                entries.append(Entry(name, message, now, "daily", self._next_summary(message["camera"])))
             elif timing == "now" and flood:
                 entries.append(
                     Entry(name, message, now, f"flood/{message['camera']}", now + _FLOOD_SUMMARY_AFTER)
@@ -47,7 +49,8 @@ class Router:
         names = [name for name in told or () if self._outbox.targets[name].takes_ends]
         self._outbox.add(Entry(name, message, time.time()) for name in names)
 
-    def _next_summary(self) -> float:
-        now = datetime.now()
-        today = datetime.combine(now.date(), self._config.summary_at)
+    def _next_summary(self, camera: str | None) -> float:
+        zone = self._zones.get(camera or "") or next(iter(self._zones.values()))
+        now = datetime.fromtimestamp(time.time(), zone)
+        today = datetime.combine(now.date(), self._config.summary_at, zone)
         return (today if today > now else today + timedelta(days=1)).timestamp()

@@ -1,7 +1,6 @@
 """What every place that takes alerts has in common."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
 from oddwatch.errors import OddwatchError
@@ -36,7 +35,3 @@ class Target:
 
     def close(self) -> None:
         pass
-
-
-def time_of_day(unix: float) -> str:
-    return datetime.fromtimestamp(unix).astimezone().isoformat(timespec="milliseconds")

@@ -4,7 +4,8 @@ import time
 from collections import Counter
 from datetime import datetime
 
-from oddwatch.alerts.target import Message, time_of_day
+from oddwatch.alerts.target import Message
+from oddwatch.timezones import time_of_day
 from oddwatch.words import counted
 
 _LISTED = 10  # lines in the words of a summary
@@ -36,7 +37,7 @@ def summary(kind: str, messages: list[Message]) -> Message:
         "type": "summary",
         "kind": kind,
         "camera": cameras.pop() if len(cameras) == 1 else None,
-        "time_of_day": time_of_day(time.time()),
+        "time_of_day": time_of_day(time.time(), datetime.fromisoformat(latest[-1]["time_of_day"]).tzinfo),
         "count": len(latest),
         "events": [{key: message[key] for key in _BRIEF if key in message} for message in latest],
         "snapshot": foremost.get("snapshot"),

@@ -51,6 +51,7 @@ def score_curve(
             "duration": source.duration,
             # The camera's own wall clock, which must not shift with the reader's time zone.
             "clock": source.start_time and source.start_time.replace(tzinfo=UTC).timestamp(),
+            "change": source.clock_change(0, source.duration),
         }
         for source, start in zip(sources, starts, strict=True)
     ]

@@ -36,6 +36,7 @@ def batch(
     sensitivity: options.Sensitivity = None,
     threshold: options.Threshold = None,
     fps: options.Fps = None,
+    timezone: options.Timezone = None,
     report: options.Report = None,
     evidence: options.Evidence = None,
     overwrite: options.Overwrite = None,

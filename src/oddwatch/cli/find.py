@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from oddwatch.cli.status import Status
 from oddwatch.cli.terminal import printable, say
 from oddwatch.words import counted, timecode
 
@@ -42,20 +43,27 @@ def find(
 ) -> None:
     """Ask the footage a question, without scanning it again. Every visit counts, odd or not."""
     import json
+    import warnings
 
     from oddwatch.app import search
 
     filters = {"label": label, "start": start, "end": end, "camera": camera, "reason": reason, "zone": zone}
-    matches = search.find(folder, area=area, changed=changed, like=like, limit=limit, **filters)
+    with warnings.catch_warnings(record=True, action="always", category=search.IncompleteAnswer) as caught:
+        matches = search.find(folder, area=area, changed=changed, like=like, limit=limit, **filters)
+    notes = [str(each.message) for each in caught or () if each.category is search.IncompleteAnswer]
     if as_json:
-        print(json.dumps({"matches": [match.to_json() for match in matches]}))
+        print(json.dumps({"matches": [match.to_json() for match in matches], "notes": notes}))
     else:
-        print_matches(matches)
+        print_matches(matches, whole=not notes)
+    for note in notes:
+        say(f"Warning: {note}", "yellow")
     if label and not matches:
         say("Subjects have labels only where the footage was scanned or watched with --objects.")
+    if notes and not matches:
+        raise typer.Exit(Status.PARTIAL)
 
 
-def print_matches(matches: "list[Match]") -> None:
+def print_matches(matches: "list[Match]", whole: bool = True) -> None:
     from oddwatch.app.review.names import date_and_time
 
     several = len({match.camera for match in matches}) > 1
@@ -74,4 +82,5 @@ def print_matches(matches: "list[Match]") -> None:
     widths = [max(map(len, column)) for column in shown]
     for row in zip(*shown, strict=True):
         print("  ".join(map(str.ljust, row, widths)).rstrip())
-    say(f"{counted(len(matches), 'match', 'matches')}." if matches else "Nothing matches.")
+    none = "Nothing matches." if whole else "No match in what could be searched."
+    say(f"{counted(len(matches), 'match', 'matches')}." if matches else none)

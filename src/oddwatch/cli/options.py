@@ -33,6 +33,12 @@ Mask = Annotated[Path | None, Option(metavar="IMAGE", help="White is watched and
 Fps = Annotated[
     float | None, Option(metavar="RATE", help="Frames a second, in place of the footage's times.")
 ]
+Timezone = Annotated[
+    str | None,
+    Option(
+        metavar="ZONE", help="Of the camera's clock: Europe/Berlin. [default: as before, or this machine's]"
+    ),
+]
 Report = Annotated[
     bool | None, Option("--report/--no-report", help="Write the page, pictures and clips. [default: yes]")
 ]

@@ -29,6 +29,7 @@ def scan(
     threshold: options.Threshold = None,
     mask: options.Mask = None,
     fps: options.Fps = None,
+    timezone: options.Timezone = None,
     start_time: Annotated[
         str | None, typer.Option(metavar="TIME", help="Time of day of the first frame: '2024-05-01 18:30'.")
     ] = None,

@@ -32,6 +32,7 @@ def watch(
     mask: options.Mask = None,
     freeze: options.Freeze = None,
     objects: options.Objects = None,
+    timezone: options.Timezone = None,
     learn_from: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="Old recordings of this camera, to learn from if it is new."),
@@ -67,7 +68,7 @@ def watch(
         "mask": mask,
         "freeze": freeze,
     }
-    every_camera |= {"objects": objects, "learn_from": learn_from}
+    every_camera |= {"objects": objects, "learn_from": learn_from, "timezone": timezone}
     config = watching.load_config(sources[0], every_camera, {"host": host, "port": port})
     if learn_from and len(config.cameras) > 1:
         raise OddwatchError("--learn-from is for one camera; set learn_from for each in cameras.toml")
@@ -89,7 +90,8 @@ def test_alert(
     if cameras.suffix.lower() != ".toml":  # it is not repeated, since it may be an address with a password
         raise OddwatchError("test-alert takes a cameras.toml that has an [alerts] table")
     config = load_settings(WatchConfig, cameras)
-    results = dict(send_test(config.alerts, next(iter(config.cameras))))
+    name, camera = next(iter(config.cameras.items()))
+    results = dict(send_test(config.alerts, name, camera.timezone))
     if not results:
         raise OddwatchError(f"{cameras}: no mqtt, webhook, apprise or target is set under [alerts]")
     for target, problem in results.items():

@@ -1,7 +1,7 @@
 """Joins detections over time into events. One subject is one event, and so are subjects that act together."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -149,8 +149,12 @@ class EventLinker:
         area: WatchedArea,
         lessons: Collection[Lesson],
         update: Update,
+        hour: float | None = None,
     ) -> None:
-        """Add to `update` the events that this frame starts, and those that it ends."""
+        """Add to `update` the events that this frame starts, and those that it ends.
+
+        `hour` is the frame's time of day, if that is known.
+        """
         self._threshold = threshold
         if self._trails:
             over = [
@@ -167,14 +171,14 @@ class EventLinker:
                 found = replace(found, score=threshold)
             if found.score < scale.release(threshold) or self._comes_too_late(found, result, scale):
                 weak.append(found)
-            elif found.cue == "view" or area.shows_box(found.box, result.size):
+            elif _is_shown(found, result, area):
                 claimed.setdefault(self._trail_for(found, result, scale), []).append(found)
         for index, detections in self._gathered(claimed, result, scale).items():
             trail = self._trails[index]
             trail.extend(sorted(detections, key=lambda found: -found.score), result, area)
             for found in detections:
                 if bearing := [lesson for lesson in lessons if lesson.bears_on(found.cue)]:
-                    covered = any(lesson.covers(found, result.size) for lesson in bearing)
+                    covered = any(each.holds_at(hour) and each.covers(found, result.size) for each in bearing)
                     trail.untaught[found.cue] = trail.untaught.get(found.cue, 0) + (-1 if covered else 1)
             self._raise(trail, _UNTAUGHT, update)
         for found in weak:
@@ -274,17 +278,25 @@ def link_events(
     zones: list[Zone],
     lessons: Iterable[Lesson] = (),
     mask: Path | np.ndarray | None = None,
+    hour: Callable[[FrameResult], float | None] = lambda result: None,
 ) -> list[Event]:
     """The events that a detector with these settings raises from these frame results, in order of id.
 
-    Results without detections may be left out, unless they do not follow the one before.
+    Results without detections may be left out, unless they do not follow the one before. `hour` gives
+    a result's time of day, which lessons keep to.
     """
     linker, update, area, lessons = EventLinker(), Update(), WatchedArea(zones, mask), list(lessons)
     for result in results:
-        linker.push(result, scale, threshold, area, lessons, update)
+        linker.push(result, scale, threshold, area, lessons, update, hour(result) if lessons else None)
         update.started.clear()
     linker.flush(update)
     return sorted(update.ended, key=lambda event: event.id)
+
+
+def _is_shown(found: Detection, result: FrameResult, area: WatchedArea) -> bool:
+    return found.cue == "view" or (area.not_ignored if found.cue == RULE else area).shows_box(
+        found.box, result.size
+    )
 
 
 def _reach(found: Detection, height: int) -> float:

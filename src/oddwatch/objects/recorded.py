@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 from oddwatch.errors import OddwatchError
@@ -17,6 +17,7 @@ from oddwatch.objects.interface import ObjectDetector
 from oddwatch.objects.looks import Looker, has_moved, is_whole, may_be_lying
 from oddwatch.objects.voting import MOST_LOOKS, Ballot
 from oddwatch.settings import Settings
+from oddwatch.timezones import later
 from oddwatch.video.frame import Frame
 from oddwatch.video.seeking import Seeker
 
@@ -107,9 +108,7 @@ def _may_be_reported(subject: Subject, settings: Settings, sources: Mapping[str,
     for part in subject.parts:
         start = sources[part.source].start if part.source in sources else None
         for point in part.track:
-            if rules.may_report(
-                settings, point.box, part.size, start and start + timedelta(seconds=point.time)
-            ):
+            if rules.may_report(settings, point.box, part.size, start and later(start, point.time)):
                 return True
     return False
 

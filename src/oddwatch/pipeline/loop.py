@@ -49,7 +49,8 @@ class CameraLoop:
 
     def open(self, source: RunSource) -> Update:
         """Begin a file or a connection, whose `start_time` is the real time of its second 0."""
-        update = self._keep(self.detector.cut(source.source, source.start_time))
+        source.read_as = source.read_as or source.source
+        update = self._keep(self.detector.cut(source.read_as, source.start_time))
         self._last_id += 1
         source.id = self._last_id
         self.resume(source)
@@ -57,7 +58,7 @@ class CameraLoop:
 
     def resume(self, source: RunSource) -> None:
         """Go on in a stored source, which the detector was in the middle of when it was saved."""
-        self.source = self._named[source.source] = self._pending.sources[source.id] = source
+        self.source = self._named[source.read_as] = self._pending.sources[source.id] = source
 
     def push(self, frame: Picture, time: float, number: int) -> Update:
         """Take the open source's frame `number`, shown `time` seconds into it."""
@@ -113,7 +114,7 @@ class CameraLoop:
                 del waiting[:-_MOST_WAITING]
             raise
         self._pending = _Pending()
-        self._named = {self.source.source: self.source} if self.source else {}
+        self._named = {self.source.read_as: self.source} if self.source else {}
 
     def _store_frames(self, found: Update) -> None:
         history, scale = self.store.history, self.detector.scale
@@ -122,9 +123,11 @@ class CameraLoop:
             for block in found.tracks
             if (source := self._source_named(block.source))
         )
+        aliases = self.store.sources.aliases() if found.moments else {}
         for name, results in groupby(found.moments, key=lambda result: result.source):
             if scale and (source := self._source_named(name)):
-                history.add_results(source, list(results), scale)
+                # Only the paper's method has results here, and its evidence points to earlier footage.
+                history.add_results(source, history.with_names(list(results), aliases), scale)
                 self.store.scale = scale
 
     def _keep(self, update: Update) -> Update:
@@ -146,7 +149,7 @@ class CameraLoop:
             self._pending.warnings.append((source, replace(warning, kind="note") if brief else warning))
 
     def _source_named(self, name: str) -> RunSource | None:
-        """None for footage that a loaded model saw in another run."""
-        if name not in self._named and (stored := self.store.sources.named(name)):
+        """By `read_as`. None for footage that a loaded model saw in another run, or that was taken out."""
+        if name not in self._named and (stored := self.store.sources.read_as(name)):
             self._named[name] = stored
         return self._named.get(name)

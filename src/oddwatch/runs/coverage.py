@@ -5,6 +5,7 @@ from collections import defaultdict
 from oddwatch.settings import LONGEST_DEFAULT_WARMUP, Settings
 from oddwatch.store.camera import CameraStore
 from oddwatch.store.records import RunSource, RunWarning
+from oddwatch.words import counted
 
 WARMUP_SHARE = 0.2
 SHORTEST_WARMUP = 5.0  # seconds; about the time that one person takes to cross a view
@@ -14,6 +15,13 @@ def run_warnings(store: CameraStore) -> list[RunWarning]:
     """Those that belong to no source that was read: those about the whole run, and files passed over."""
     overall = store.get("run_warnings", []) if store.get("finished") else []
     return [RunWarning(**warning) for warning in overall + store.get("skipped", [])]
+
+
+def unchecked_rules(store: CameraStore, settings: Settings) -> list[RunWarning]:
+    """Footage that version 0.1 scanned has no visits for a rule to match, so its silence means nothing."""
+    untracked = store.sources.untracked() if any(rule.action == "report" for rule in settings.rules) else 0
+    message = f"the rules were not applied to {counted(untracked, 'file')} that version 0.1 scanned"
+    return [RunWarning(f"{message}; --overwrite reads all footage again")] if untracked else []
 
 
 def watched_seconds(sources: list[RunSource], warnings: list[RunWarning]) -> float:

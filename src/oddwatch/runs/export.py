@@ -18,8 +18,9 @@ from oddwatch.runs.scores import HEADER, format_rows
 from oddwatch.store.camera import CameraStore
 from oddwatch.store.records import EVENT
 
-_VERDICTS = ("reviewed", "kept", "usual", "note")
-_PRIVATE = {"folder": True, "events": True, "sources": {"__all__": {"id", "modified", "own_time"}}}
+VERDICTS = ("reviewed", "kept", "usual", "note")
+_OWN = {"id", "position", "read_as", "played", "own_time", "repeated_hour", "modified", "extent", "packets"}
+_PRIVATE = {"folder": True, "events": True, "sources": {"__all__": _OWN}}
 
 
 def write_exports(store: CameraStore) -> list[str]:
@@ -65,10 +66,10 @@ def _events(run: Run, store: CameraStore) -> Iterator[bytes]:
     for key, value in ({"format": FORMAT} | RUN.dump_python(run, exclude=_PRIVATE)).items():  # type: ignore[arg-type]
         yield f'"{key}": {json.dumps(value, default=_as_text)},\n'.encode()
     yield b'"events": ['
-    verdicts = {row[0]: row[1:] for row in store.run(f"SELECT id, {', '.join(_VERDICTS)} FROM events")}
+    verdicts = {row[0]: row[1:] for row in store.run(f"SELECT id, {', '.join(VERDICTS)} FROM events")}
     for index, event in enumerate(run.events):
         *flags, note = verdicts[event.id]
-        verdict = json.dumps(dict(zip(_VERDICTS, [*map(bool, flags), note], strict=True)))
+        verdict = json.dumps(dict(zip(VERDICTS, [*map(bool, flags), note], strict=True)))
         yield (b",\n" if index else b"\n") + EVENT.dump_json(event)[:-1] + b"," + verdict[1:].encode()
     yield b"\n]}\n"
 

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from oddwatch.features.tracks import Tracks
+from oddwatch.runs.empty_view import known_empty
 from oddwatch.runs.footage import as_text
 from oddwatch.runs.run import Run
 from oddwatch.store.camera import CameraStore
+from oddwatch.store.fingerprints import size_and_date
 from oddwatch.store.records import RunSource
 from oddwatch.video.stills import is_stills, sequence_at
 
@@ -31,8 +33,8 @@ class _Seen:
 
 
 def files_table(run: Run, store: CameraStore) -> bytes:
-    """A file is called empty only if all of it was watched for subjects, and none was seen."""
-    sources = store.sources.in_order_of_time()
+    """A file is called empty only if all of it was watched, it shows the empty view, and no one came."""
+    sources = store.sources.all()
     names, seen = {source.id: source.source for source in sources}, defaultdict[str, _Seen](_Seen)
     for subject in store.subjects.select():
         seen[names[subject.source_id]].subjects.append(
@@ -47,18 +49,24 @@ def files_table(run: Run, store: CameraStore) -> bytes:
     for warning in run.warnings:
         if warning.kind == "unread" and warning.source:
             seen[warning.source].problem = seen[warning.source].problem or warning.message
-    tracked = {row[0] for row in store.run("SELECT DISTINCT source_id FROM tracks")}
+    lapsed = {warning.source for warning in run.warnings if warning.cause}
+    clear = known_empty(store) - {s.id for s in sources if s.skipped or s.source in lapsed}
     # A few stills can be too few to follow someone through, so any movement leaves a burst in doubt.
     for source in sources:
-        if source.source in stills and not seen[source.source].subjects and not Path(source.path).is_dir():
-            blocks = (Tracks.from_bytes(source.source, data) for _, data in store.history.tracks(source))
-            tracked -= {source.id} if any(len(block.points) for block in blocks) else set()
+        if (
+            source.id in clear
+            and source.source in stills
+            and not seen[source.source].subjects
+            and not Path(source.path).is_dir()
+        ):
+            blocks = (Tracks.from_bytes(source.source, data) for data in store.history.tracks(source))
+            clear -= {source.id} if any(len(block.points) for block in blocks) else set()
 
     text = io.StringIO()
     table = csv.writer(text)
     table.writerow(_COLUMNS)
     for source in sources:
-        table.writerows(_rows(source, seen[source.source], run.finished and source.id in tracked))
+        table.writerows(_rows(source, seen[source.source], run.finished and source.id in clear))
     return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the byte-order mark to read UTF-8
 
 
@@ -67,13 +75,13 @@ def inert(text: str) -> str:
     return f"'{text}" if text.lstrip()[:1] in tuple("=+-@＝＋－＠") or text[:1] in tuple("\t\r\n") else text
 
 
-def _rows(source: RunSource, seen: _Seen, tracked: bool) -> Iterator[tuple[object, ...]]:
+def _rows(source: RunSource, seen: _Seen, clear: bool) -> Iterator[tuple[object, ...]]:
     scores = np.concatenate(seen.scores) if seen.scores else None
     files = _files(source)
     # A subject is confirmed only from its second image, so a burst is judged as a whole.
     apart = Path(source.path).is_dir()
     found = (_by_file(spans, len(files), apart) for spans in (seen.subjects, seen.events))
-    watched = tracked and not seen.problem and source.frames > 1
+    watched = clear and not seen.problem and source.frames > 1
     for (name, first, last, time), labels, ids in zip(files, *found, strict=True):
         events = [str(number) for number in sorted(set(ids))]
         empty = "no" if labels or events else "yes" if watched else "unknown"
@@ -99,6 +107,8 @@ def _files(source: RunSource) -> list[tuple[str, int, int, float]]:
     """The name of each of a source's files, its first and last frame, and its time in the source."""
     try:
         stills = sequence_at(Path(source.path))
+        if stills and size_and_date(stills.files)[0] != source.bytes:
+            stills = None  # other images have taken their names
     except OSError:
         stills = None
     if stills is None or len(stills.files) < 2 or len(stills.files) != source.frames:

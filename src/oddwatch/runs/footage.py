@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from oddwatch.store.fingerprints import fingerprint, size_and_date, source_files
+from oddwatch.store.fingerprints import begins_with
 from oddwatch.store.records import RunSource
 
 
@@ -15,14 +15,7 @@ def as_text(path: str | Path) -> str:
 def absence(source: RunSource) -> str | None:
     """Why the source's footage cannot be read again; None if it can. A recorder may have added to it."""
     try:
-        files = source_files(Path(source.path))
-        size = size_and_date(files)[0]
-        if not files:
-            raise FileNotFoundError
-        if source.fingerprint:
-            same = size >= source.bytes and fingerprint(files, source.bytes) == source.fingerprint
-        else:
-            same = source.bytes in (0, size)
+        same = begins_with(Path(source.path), source)
     except OSError:
         return f"it is no longer at {as_text(source.path)}"
     return None if same else "the file has changed since it was scanned"

@@ -1,17 +1,17 @@
 """Judges a camera's stored tracks, and brings its events and exports up to date. Nothing is decoded."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, islice
 from typing import Any
 
 from oddwatch.detector import Detector
 from oddwatch.events.results import Learned
-from oddwatch.features.tracks import Tracks
 from oddwatch.runs.export import write_exports
+from oddwatch.runs.history import tracks_in_order
 from oddwatch.runs.linking import preview, relink
 from oddwatch.store.camera import CameraStore
-from oddwatch.store.checkpoints import PRIOR, Extensions, latest_detector, load_detector
+from oddwatch.store.checkpoints import PRIOR, Extensions, latest_detector, load_checkpoint, load_detector
 from oddwatch.store.lock import locked
 
 __all__ = ["judge", "needs_judging", "preview", "refresh"]
@@ -49,17 +49,12 @@ def needs_judging(store: CameraStore, rescore: bool = True) -> bool:
 def judge(store: CameraStore, extensions: Extensions) -> Detector:
     """Replace the results of all stored tracks. Returns a detector that has learned from them."""
     grounds, settings = _grounds(store), store.choices.settings()
-    sources = {source.id: source for source in store.sources.all()}
-    by_name = {source.source: source for source in sources.values()}
+    sources, checkpoint = store.sources.all(), load_checkpoint(store)
+    by_name = {source.source: source for source in sources}
     detector, prior = latest_detector(store, extensions), load_detector(store, PRIOR, extensions)
     detector.flush()
     detector.configure(settings.model_copy(update={"warmup": store.get("warmup")}))
-
-    def history() -> Iterator[Tracks]:
-        for source_id, data in store.history.tracks():
-            source = sources[source_id]
-            yield Tracks.from_bytes(source.source, data).dated(source.start_time)
-
+    history = partial(tracks_in_order, store, sources, checkpoint.since if checkpoint else -1.0)
     learned_before = set(prior.footage if prior else ())
     known = {name for name, source in by_name.items() if source.fingerprint in learned_before}
     labels = {subject: label for subject, label in store.subjects.labels().items() if label}
@@ -93,8 +88,8 @@ def own_patches(learned: Learned, store: CameraStore) -> Learned:
 def _grounds(store: CameraStore) -> dict[str, Any]:
     return store.choices.settings().model_dump(mode="json", exclude={"sensitivity", "threshold"}) | {
         "tracks": store.history.last_track(),
-        "labels": store.run("SELECT count(name) FROM labels")[0][0],
-        "times": store.run("SELECT total(began) FROM sources")[0][0],
+        "labels": store.subjects.count_named(),
+        "times": store.sources.checksum(),
         "warmup": store.get("warmup"),
         "mask": store.get("request", {}).get("mask"),
         "extensions": store.get("extensions"),

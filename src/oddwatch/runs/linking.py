@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from oddwatch.errors import OddwatchError
-from oddwatch.events.lessons import Lesson
+from oddwatch.events.lessons import Lesson, hour_of
 from oddwatch.events.linking import link_events
-from oddwatch.events.results import Event, Scale
+from oddwatch.events.results import Event, FrameResult, Scale
 from oddwatch.settings import Settings
 from oddwatch.store.camera import CameraStore
 from oddwatch.store.records import StoredEvent
@@ -37,16 +37,21 @@ def check_threshold(store: CameraStore, threshold: float | None, scale: Scale | 
 
 def _found(store: CameraStore, settings: Settings, count: int | None) -> list[Event]:
     check_threshold(store, settings.threshold, store.scale)
-    lessons = store.lessons + [Lesson.from_event(stored.event) for stored in store.events.select("usual")]
+    lessons = store.lessons + [Lesson.from_event(stored.event) for stored in store.taught()]
     mask = store.get("mask")  # as it was when scanned, since its file may have gone
     mask = mask and state_from_bytes(mask, store.path)["mask"]
+    sources = {source.source: source for source in store.sources.all()}
+
+    def hour(result: FrameResult) -> float | None:
+        when = sources[result.source].time_at(result.time)
+        return hour_of(when) if when else None
+
     found: list[tuple[float, Event]] = []
     for scale, results in store.history.results():
         threshold = settings.threshold or scale.threshold(settings.sensitivity)
-        events = link_events(results, scale, threshold, settings.zones, lessons, mask)
+        events = link_events(results, scale, threshold, settings.zones, lessons, mask, hour)
         found += [((event.score - scale.level) / scale.step, event) for event in events]
     strongest = sorted(sorted(range(len(found)), key=lambda index: -found[index][0])[:count])
-    sources = {source.source: source for source in store.sources.all()}
     return [
         replace(event, time_of_day=sources[event.parts[0].source].time_of_day(event.parts[0].start))
         for event in (found[index][1] for index in strongest)

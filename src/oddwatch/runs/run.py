@@ -18,7 +18,7 @@ from oddwatch.runs.folder import EVENTS, FORMAT, SCORES
 from oddwatch.runs.scores import read_scores
 from oddwatch.settings import Settings
 from oddwatch.store.camera import CameraStore
-from oddwatch.store.folders import is_run, open_run_store
+from oddwatch.store.folders import is_run, look_at_run
 from oddwatch.store.history import Scores
 from oddwatch.store.records import RunSource, RunWarning
 
@@ -47,9 +47,14 @@ class Run:
     def open(cls, folder: str | PathLike[str]) -> "Run":
         """Read the folder's store or, if it has only them, `events.json` and `scores.csv`."""
         if not is_run(Path(folder)):
-            return _read_export(Path(folder))
-        with open_run_store(folder) as store:
+            return cls.from_export(Path(folder))
+        with look_at_run(folder) as store:
             return cls.of(store)
+
+    @classmethod
+    def from_export(cls, folder: Path) -> "Run":
+        """From `events.json` alone."""
+        return _read_export(folder)
 
     @classmethod
     def of(cls, store: CameraStore) -> "Run":
@@ -63,13 +68,13 @@ class Run:
             scale,
             _threshold(settings, scale),
             sorted(store.sources.warnings() + run_warnings(store), key=lambda warning: bool(warning.source)),
-            [source for source in store.sources.in_order_of_time() if source.frames],
+            [source for source in store.sources.all() if source.frames],
             [stored.event for stored in store.events.select()],
         )
 
     def open_store(self) -> CameraStore:
-        """For a `with` block."""
-        return open_run_store(self.folder)
+        """For a `with` block. The store of an older release is not upgraded, and cannot be written to."""
+        return look_at_run(self.folder)
 
     @property
     def complete(self) -> bool:

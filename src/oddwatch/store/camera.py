@@ -1,21 +1,26 @@
 """One camera's store: the same file for a scan, a camera of an archive and a live camera."""
 
 import json
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import Self
+from zoneinfo import ZoneInfo
 
 from pydantic import TypeAdapter
 
 from oddwatch.events.lessons import Lesson
-from oddwatch.events.results import Learned, Scale
+from oddwatch.events.results import Event, Learned, Scale
 from oddwatch.store.choices import Choices
-from oddwatch.store.database import Database
-from oddwatch.store.events import Events
+from oddwatch.store.database import Database, StoreError
+from oddwatch.store.events import MARKED, Events
 from oddwatch.store.history import AS_IT_CAME, History
-from oddwatch.store.records import LEARNED
+from oddwatch.store.records import EVENT, LEARNED, StoredEvent
+from oddwatch.store.renaming import renamed
 from oddwatch.store.sources import Sources
 from oddwatch.store.subjects import Subjects
+from oddwatch.timezones import in_zone, machine_zone
 
 _LESSONS = TypeAdapter(list[Lesson])
 _GROWING_TABLES = ("sources", "warnings", "tracks", "results", "subjects", "backgrounds")
@@ -40,12 +45,42 @@ class CameraStore(Database):
         self.subjects = Subjects(self)
         self.events = Events(self)
         self.choices = Choices(self)
+        self.original: Callable[[], CameraStore] | None = None
+        """If this is a copy of an older release's store, which is only looked at: opens the real one."""
+        try:
+            if self.get("timezone") is None:
+                self.set_zone(machine_zone())
+        except StoreError:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def make_writable(self) -> None:
+        """If this is only a copy, upgrade the real store and use that from now on."""
+        if self.original:
+            self.take_connection(self.original())
+            self.original = None
+
+    def set_zone(self, name: str) -> None:
+        """Show all times on this zone's clock. Those that were stored with no offset are read by it."""
+
+        def time_of_day(event: Event) -> str | None:
+            if event.time_of_day is None:
+                return None
+            when = in_zone(datetime.fromisoformat(event.time_of_day), ZoneInfo(name))
+            return when.isoformat(timespec="milliseconds")
+
+        with self.transaction():
+            if self.get("timezone") != name:
+                self.put("timezone", name)
+                for source in self.sources.all():
+                    self.sources.redate(source)
+                self.events.redate(time_of_day)
 
     @property
     def scale(self) -> Scale | None:
@@ -78,13 +113,43 @@ class CameraStore(Database):
     def lessons(self, lessons: list[Lesson]) -> None:
         self.put("lessons", json.dumps([asdict(lesson) for lesson in lessons]).encode())
 
-    def clear(self) -> None:
-        """Forget the footage, the settings and what was learned. Events stay, and are not shown."""
+    def rename(self, names: Mapping[str, str]) -> None:
+        """Give sources, by their old names, their new ones in all that names them. The caller saves them."""
         with self.transaction():
-            for table in ("sources", "labels", "choices"):
+            for known in self.events.select("1"):
+                event = EVENT.validate_json(renamed(EVENT.dump_json(known.event), names))
+                if event != known.event:
+                    self.events.save(event)
+            self.history.rename(names)
+            if learned := self.get("learned"):
+                with self.parsing():
+                    self.put("learned", renamed(learned, names))
+            self.put("scores_version", None)
+
+    def clear(self, same_camera: bool) -> None:
+        """Forget the results, the settings and what was learned. The sources become former ones.
+
+        Events stay. Those that have neither a verdict nor a clip are not shown until they are found again.
+
+        Args:
+            same_camera: Whether the footage to come is of this view, so that zones and lessons hold for it.
+        """
+        with self.transaction():
+            self.sources.forget_former()
+            for source in self.sources.all():
+                self.sources.save_former(source)
+            self.run("UPDATE former_sources SET read_as = '', same_camera = same_camera AND ?", same_camera)
+            for table in ("sources", "labels"):
                 self.run(f"DELETE FROM {table}")
-            self.run("DELETE FROM state WHERE key NOT IN ('revision', 'exports')")
-            self.run("UPDATE events SET shown = 0, revision = ?", self.next_revision())
+            self.run("DELETE FROM choices WHERE NOT (setting = 'zones' AND ?)", same_camera)
+            self.run("DELETE FROM state WHERE key NOT IN ('revision', 'exports', 'timezone')")
+            shown = f"shown AND ({MARKED} OR clip NOT NULL)"
+            self.run(f"UPDATE events SET shown = {shown}, revision = ?", self.next_revision())
+
+    def taught(self) -> list[StoredEvent]:
+        """The events that are marked as usual, and are of this camera."""
+        others = self.sources.of_other_cameras()
+        return [known for known in self.events.select("usual") if known.event.source not in others]
 
     def marks(self) -> dict[str, int]:
         """How far the footage has been stored, for `cut_back`."""
@@ -100,16 +165,23 @@ class CameraStore(Database):
                 unjudged = f" AND judgement = {AS_IT_CAME}" if table == "results" else ""
                 self.run(f"DELETE FROM {table} WHERE rowid > ?{unjudged}", marks[table])
 
-    def forget_before(self, time: float) -> None:
-        """Remove what was seen before this Unix time, except events. The file reuses the room."""
+    def forget_before(self, time: float, also_played: bool = False) -> None:
+        """Remove what was seen before this Unix time, except events. The file reuses the room.
+
+        An old recording was seen when it was played, unless `also_played` is set.
+        """
         began = "(SELECT began FROM sources WHERE id = source_id)"
+        spared = "()" if also_played else "(SELECT id FROM sources WHERE played >= ?1)"
+        old = f"ended < ?1 AND source_id NOT IN {spared}"
         with self.transaction():
-            self.run(
-                "DELETE FROM labels WHERE subject <= (SELECT max(id) FROM subjects WHERE ended < ?1)"
-                " AND subject NOT IN (SELECT id FROM subjects WHERE NOT ended < ?1)",
-                time,
-            )
-            self.run("DELETE FROM subjects WHERE ended < ?", time)
-            self.run("DELETE FROM backgrounds WHERE began < ?", time)
-            self.run(f"DELETE FROM warnings WHERE {began} + coalesce(end, start, 0) < ?", time)
-            self.run("DELETE FROM sources WHERE ended < ? AND id < (SELECT max(id) FROM sources)", time)
+            for deletion in (
+                f"labels WHERE subject <= (SELECT max(id) FROM subjects WHERE {old})"
+                f" AND subject NOT IN (SELECT id FROM subjects WHERE NOT ({old}))",
+                f"subjects WHERE {old}",
+                f"backgrounds WHERE began < ?1 AND source_id NOT IN {spared}",
+                f"warnings WHERE {began} + coalesce(end, start, 0) < ?1 AND source_id NOT IN {spared}",
+                f"sources WHERE ended < ?1 AND id < (SELECT max(id) FROM sources) AND id NOT IN {spared}",
+            ):
+                self.run(f"DELETE FROM {deletion}", time)
+            if self.get("visits_since", time) < time:
+                self.put("visits_since", None)

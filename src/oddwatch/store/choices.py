@@ -31,7 +31,8 @@ class Choices:
     def configured(self) -> Settings:
         """The settings as the last scan or watch was given them."""
         with self._database.parsing():
-            return Settings.model_validate(self._database.get("settings", {}))
+            zone = {"timezone": self._database.get("timezone")}
+            return Settings.model_validate(self._database.get("settings", {}) | zone)
 
     @property
     def saved(self) -> dict[str, Any]:
@@ -93,9 +94,17 @@ class Choices:
             self._database.put("choices_revision", self._database.next_revision())
         return wanted
 
+    def restore(self, setting: str, value: Any, replaces: Any) -> None:
+        """Store a choice as an older release saved it."""
+        insert = "INSERT OR REPLACE INTO choices VALUES (?, ?, ?)"
+        self._database.run(insert, setting, json.dumps(value), json.dumps(replaces))
+
     def configure(self, settings: Settings) -> Settings:
-        """Take the settings of a command, drop the choices that they overrule, and return those in force."""
-        values = settings.model_dump(mode="json", include=set(Settings.model_fields))
+        """Take the settings of a command, drop the choices that they overrule, and return those in force.
+
+        The time zone is the store's own: see `CameraStore.set_zone`.
+        """
+        values = settings.model_dump(mode="json", include=set(Settings.model_fields) - {"timezone"})
         if settings.mask:
             values["mask"] = str(settings.mask.absolute())
         with self._database.transaction():

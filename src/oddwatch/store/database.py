@@ -5,14 +5,17 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from oddwatch.errors import OddwatchError
 from oddwatch.store.schema import MIGRATIONS
+from oddwatch.timezones import zone_name
 
 _BUSY_WAIT = 60.0  # seconds for which another process may hold the file
+_OLDEST_SQLITE = (3, 24)  # the first with ON CONFLICT ... DO UPDATE
 _PAGE = 256  # rows that are read at once
 
 
@@ -34,10 +37,12 @@ class Database:
     def __init__(self, path: Path, create: bool = False) -> None:
         self.path = path
         self._lock = threading.RLock()
+        _check_sqlite()
+        if not create and not path.exists():
+            raise StoreError(f"{path}: cannot be used: it is not there")
         with self._errors():
-            address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
             self._connection = sqlite3.connect(
-                address, timeout=_BUSY_WAIT, isolation_level=None, check_same_thread=False, uri=True
+                path.absolute(), timeout=_BUSY_WAIT, isolation_level=None, check_same_thread=False
             )
         self._connection.row_factory = sqlite3.Row
         try:
@@ -65,6 +70,15 @@ class Database:
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with self.transaction():
             self._connection.executemany(sql, rows)
+
+    def upsert(self, table: str, values: dict[str, Any]) -> None:
+        """Add the row with this `id`, or set these of its columns."""
+        marks, changes = (
+            ", ".join("?" * len(values)),
+            ", ".join(f"{name} = excluded.{name}" for name in values),
+        )
+        insert = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})"
+        self.run(f"{insert} ON CONFLICT (id) DO UPDATE SET {changes}", *values.values())
 
     def pages(self, select: str, where: str = "1", *values: object) -> Iterator[sqlite3.Row]:
         """The rows of `select`, whose first column is `row`, in that order and without holding the file."""
@@ -103,14 +117,37 @@ class Database:
             self.run("INSERT OR REPLACE INTO state VALUES (?, ?)", key, stored)
 
     @property
+    def zone(self) -> ZoneInfo:
+        """That of the camera's clock."""
+        with self.parsing():
+            return ZoneInfo(zone_name(self.get("timezone")))
+
+    @property
     def revision(self) -> int:
         """Rises when an event or a choice changes, also over restarts, so that a page can poll it."""
         return int(self.get("revision"))
 
     def next_revision(self) -> int:
-        return int(
-            self.run("UPDATE state SET value = value + 1 WHERE key = 'revision' RETURNING value")[0][0]
+        with self.transaction():
+            self.run("UPDATE state SET value = value + 1 WHERE key = 'revision'")
+            return self.revision
+
+    def check(self) -> None:
+        """Raise Damaged unless SQLite finds the whole file sound."""
+        if self.run("PRAGMA quick_check(1)")[0][0] != "ok":
+            raise Damaged(f"{self.path}: damaged")
+
+    def used_bytes(self) -> int:
+        pages, free, size = (
+            self.run(f"PRAGMA {n}")[0][0] for n in ("page_count", "freelist_count", "page_size")
         )
+        return int((pages - free) * size)
+
+    def take_connection(self, other: "Database") -> None:
+        """Use the other's file from now on. The other must not be used again."""
+        with self._lock:
+            self._connection.close()
+            self._connection, self.path = other._connection, other.path
 
     def close(self) -> None:
         with self._lock:
@@ -124,12 +161,38 @@ class Database:
         except (ValueError, TypeError, zlib.error):
             raise Damaged(f"{self.path}: damaged: a stored value cannot be read") from None
 
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            name = getattr(error, "sqlite_errorname", "")
-            if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                raise Damaged(f"{self.path}: damaged: {error}") from None
-            raise StoreError(f"{self.path}: cannot be used: {error}") from None
+    def _errors(self) -> AbstractContextManager[None]:
+        return _errors(self.path)
+
+
+def is_outdated(path: Path) -> bool:
+    """Whether opening this store would upgrade it."""
+    with _errors(path), closing(sqlite3.connect(path.absolute(), timeout=_BUSY_WAIT)) as connection:
+        return bool(0 < connection.execute("PRAGMA user_version").fetchone()[0] < len(MIGRATIONS))
+
+
+def copy_database(path: Path, copy: Path) -> None:
+    """It is whole even if another process is writing."""
+    with (
+        _errors(path),
+        closing(sqlite3.connect(path.absolute(), timeout=_BUSY_WAIT)) as original,
+        closing(sqlite3.connect(copy)) as target,
+    ):
+        original.backup(target)
+
+
+def _check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        needed = ".".join(map(str, _OLDEST_SQLITE))
+        raise StoreError(f"this Python has SQLite {sqlite3.sqlite_version}, and {needed} or later is needed")
+
+
+@contextmanager
+def _errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise Damaged(f"{path}: damaged: {error}") from None
+        raise StoreError(f"{path}: cannot be used: {error}") from None

@@ -1,6 +1,7 @@
 """A camera's events, with their lasting ids and verdicts."""
 
 import sqlite3
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -12,7 +13,7 @@ from oddwatch.store.records import EVENT, FLAGS, StoredEvent
 
 MARKED = "(reviewed OR kept OR usual OR note != '')"
 """The SQL condition for an event that has a verdict."""
-_COLUMNS = frozenset([*FLAGS, "note", "snapshot", "clip", "bytes", "began", "ended"])
+_COLUMNS = frozenset([*FLAGS, "note", "snapshot", "clip", "bytes", "began", "ended", "played"])
 
 
 class Events:
@@ -44,19 +45,22 @@ class Events:
 
         Args:
             event: `began` and `ended` follow from its `time_of_day`. Its `clip` is not stored.
-            columns: Any of `StoredEvent`'s flags, `note`, `snapshot`, `clip`, `bytes`, `began` and `ended`.
+            columns: Any of `StoredEvent`'s flags, `note`, `snapshot`, `clip`, `bytes` and times.
         """
         began, ended = _real_times(event)
         body = EVENT.dump_json(replace(event, clip=None)).decode()
         summary = {"score": float(event.score), "cue": event.cue, "label": event.label, "event": body}
         with self._database.transaction():
-            values = {"began": began, "ended": ended, **summary, **self._changes(columns)}
-            rows = self._database.run(
-                f"INSERT INTO events (id, {', '.join(values)}) VALUES (?{', ?' * len(values)}) ON CONFLICT"
-                f" DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in values)} RETURNING *",
-                *(event.id, *values.values()),
-            )
-        return self._stored(rows[0])
+            values = {"id": event.id, "began": began, "ended": ended, **summary, **self._changes(columns)}
+            self._database.upsert("events", values)
+            return self.select("id = ?", event.id)[0]
+
+    def redate(self, time_of_day: Callable[[Event], str | None]) -> None:
+        """Give every event, shown or not, the time that this function gives for it."""
+        with self._database.transaction():
+            for known in self.select("1"):
+                if (time := time_of_day(known.event)) != known.event.time_of_day:
+                    self.save(replace(known.event, time_of_day=time))
 
     def change(self, event_id: int, **columns: object) -> StoredEvent | None:
         """Set some of the columns that `save` takes. Returns None if there is no such event."""
@@ -74,13 +78,38 @@ class Events:
             self._database.next_revision()
             self._database.run("DELETE FROM events WHERE id = ?", event_id)
 
+    def named_sources(self) -> set[str]:
+        """Those that any event, shown or not, lies in."""
+        parts = "SELECT json_extract(value, '$.source') FROM events, json_each(event, '$.parts')"
+        return {row[0] for row in self._database.run(parts)}
+
+    def count_shown(self) -> int:
+        return int(self._database.run("SELECT count(*) FROM events WHERE shown")[0][0])
+
+    def newest(self) -> float | None:
+        """When the latest live event was found, as a Unix time."""
+        return self._database.run("SELECT max(coalesce(played, began)) FROM events")[0][0]
+
+    def expiring(self) -> list[tuple[int, float, int, bool]]:
+        """The id, Unix time of finding, bytes and `kept` of each event that retention could take from.
+
+        One that was taught as usual stays without its files, since it is the lesson.
+        """
+        select = "SELECT id, coalesce(played, began), bytes, kept FROM events"
+        return list(map(tuple, self._database.run(f"{select} WHERE NOT (open OR usual AND bytes = 0)")))
+
     def identified(self, found: list[Event]) -> list[StoredEvent]:
         """The events that `replace_all` would show, by id. Nothing is stored."""
         stored, last_id = self.select("1"), self.last_id()
         pairs = pair_events(found, [known.event for known in stored])
-        # After --overwrite, a verdict waits until its footage has been read again.
-        read = {row[0] for row in self._database.run("SELECT source FROM sources")}
-        shown = {k.event.id: k for k in stored if k.marked and all(p.source in read for p in k.event.parts)}
+        # A clip may be all that is left of footage that was to be read again.
+        former = "SELECT source FROM former_sources EXCEPT SELECT source FROM sources"
+        unread = {row[0] for row in self._database.run(former)}
+        shown = {
+            k.event.id: k
+            for k in stored
+            if k.marked or (k.shown and k.event.clip and any(p.source in unread for p in k.event.parts))
+        }
         for index, event in enumerate(found):
             if index not in pairs:
                 last_id += 1
@@ -110,7 +139,8 @@ class Events:
         with self._database.parsing():
             event = replace(EVENT.validate_json(row["event"]), id=row["id"], clip=row["clip"])
         columns: dict[str, Any] = {name: bool(row[name]) for name in FLAGS}
-        columns |= {name: row[name] for name in ("began", "ended", "revision", "note", "snapshot", "bytes")}
+        plain = ("began", "ended", "played", "revision", "note", "snapshot", "bytes")
+        columns |= {name: row[name] for name in plain}
         return StoredEvent(event, **columns)
 
 

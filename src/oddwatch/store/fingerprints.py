@@ -2,7 +2,10 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+
+from oddwatch.store.records import RunSource
 
 _SAMPLES = 16  # places in a file, or files of a sequence
 _SAMPLE_BYTES = 16384
@@ -12,6 +15,35 @@ def measure(path: Path) -> tuple[int, int, str]:
     """A source's bytes, its last change in nanoseconds, and its fingerprint. Raises OSError."""
     files = source_files(path)
     return *size_and_date(files), fingerprint(files)
+
+
+def take_fingerprint(source: RunSource) -> str:
+    """Fill in a source's `fingerprint` and `extent`, if it has none and its file can be read."""
+    from oddwatch.video.padding import written_length
+
+    with suppress(OSError):  # reading it will say why
+        if not source.fingerprint and (files := source_files(Path(source.path))) and files[0].is_file():
+            # A recorder fills a file of fixed size bit by bit, perhaps between two samples.
+            extent = (
+                len(files) if len(files) > 1 else min(written_length(files[0]) or source.bytes, source.bytes)
+            )
+            source.fingerprint, source.extent = fingerprint(files, extent), extent
+    return source.fingerprint
+
+
+def begins_with(path: Path, source: RunSource) -> bool:
+    """Whether the files at `path` hold all the bytes of `source`, and perhaps more. Raises OSError."""
+    files = source_files(path)
+    if not files:
+        raise FileNotFoundError
+    size = size_and_date(files)[0]
+    if not source.fingerprint:  # its file was gone when a run of version 0.1 was upgraded
+        return source.bytes in (0, size)
+    if len(files) > 1:
+        count = source.extent or source.frames
+        return fingerprint(files[:count]) == source.fingerprint or fingerprint(files) == source.fingerprint
+    length = source.extent or source.bytes
+    return size >= length and fingerprint(files, length) == source.fingerprint
 
 
 def source_files(path: Path) -> list[Path]:

@@ -1,7 +1,7 @@
 """What is kept of every frame: tracks to judge it from, and the result of judging it."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from oddwatch.events.results import FrameResult, Scale
 from oddwatch.store.database import Database
 from oddwatch.store.records import RunSource
+from oddwatch.store.renaming import renamed
 
 AS_IT_CAME = 0
 """The judgement of frames that have no tracks: the paper's method, and runs of version 0.1."""
@@ -37,13 +38,23 @@ class History:
         rows = [(source.id, zlib.compress(data, 1)) for source, data in blocks]
         self._database.run_many("INSERT INTO tracks VALUES (NULL, ?, ?)", rows)
 
-    def tracks(self, source: RunSource | None = None) -> Iterator[tuple[int, bytes]]:
-        """Each block, or each of one source, in the order stored and with the id of its source."""
-        where = f"source_id = {source.id:d}" if source else "1"
-        for row in self._database.pages("SELECT row, source_id, data FROM tracks", where):
+    def tracks(self, source: RunSource) -> Iterator[bytes]:
+        """Each block of one source, in order."""
+        for row in self._database.pages("SELECT row, data FROM tracks", "source_id = ?", source.id):
             with self._database.parsing():
                 data = zlib.decompress(row["data"])
-            yield row["source_id"], data
+            yield data
+
+    def tracked_sources(self) -> set[int]:
+        """The ids of the sources that have tracks."""
+        return {row[0] for row in self._database.run("SELECT DISTINCT source_id FROM tracks")}
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        """Give the results of these sources, by their old names, their new ones."""
+        with self._database.transaction(), self._database.parsing():
+            for row, packed in self._database.pages("SELECT row, details FROM results"):
+                details = zlib.compress(renamed(zlib.decompress(packed), names), 1)
+                self._database.run("UPDATE results SET details = ? WHERE row = ?", details, row)
 
     def last_track(self) -> int:
         """It changes whenever tracks are added, and is 0 while there are none."""
@@ -55,6 +66,10 @@ class History:
     def last_result(self) -> int:
         """It changes whenever results are added."""
         return int(self._database.run("SELECT coalesce(max(row), 0) FROM results")[0][0])
+
+    def with_names(self, results: list[FrameResult], names: Mapping[str, str]) -> list[FrameResult]:
+        """These results, with the sources that are keys of `names` renamed."""
+        return self._parse(renamed(_RESULTS.dump_json(results), names)) if names else results
 
     def add_results(
         self, source: RunSource, results: Sequence[FrameResult], scale: Scale, judgement: int = AS_IT_CAME

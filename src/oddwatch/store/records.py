@@ -1,12 +1,14 @@
 """The plain records that a store holds, and their JSON."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, fields
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
 from oddwatch.events.results import Event, Learned
+from oddwatch.timezones import later, utc_offset
 
 EVENT = TypeAdapter(Event)
 """`EVENT.dump_json(event)` and `EVENT.validate_json(text)`: an event as `events.json` holds it."""
@@ -28,7 +30,7 @@ class RunSource:
     fps: float = 0.0
     """Frames over duration."""
     start_time: datetime | None = None
-    """The real time of second 0, where the footage or the user says."""
+    """The real time of second 0 in the camera's zone, where the footage or the user says."""
     bytes: int = 0
     """The size of the file, or of all the images; 0 if unknown."""
     time_origin: str | None = None
@@ -37,27 +39,54 @@ class RunSource:
     """Which video track, of a file that has several."""
     own_time: tuple[datetime, str | None] | None = None
     """The time that the footage itself tells, and its origin, whatever the user has put in its place."""
+    repeated_hour: bool = False
+    """Whether `own_time` is in the second of two like hours, when clocks went back."""
     modified: int = 0
     """In nanoseconds."""
     fingerprint: str = ""
     """Of the content: see `fingerprints`."""
+    extent: int = 0
+    """What the fingerprint covers: a video's bytes before any padding, or a number of images; 0 for all."""
+    packets: tuple[int, int, int] | None = None
+    """By which a video is known after it has grown: see `video.digests`."""
     skipped: float = 0.0
     """Seconds that --quick did not decode, because they were idle."""
     longest_skip: float = 0.0
     id: int = 0
     """In its store; 0 until it is stored."""
 
-    def time_of_day(self, time: float) -> str | None:
-        """In ISO 8601, the instant `time` seconds into this source."""
-        if self.start_time is None:
-            return None
+    position: float = 0.0
+    """Its place in the order of the footage. If 0, it goes by its id."""
+    read_as: str = ""
+    """The name by which the detector knows it. A rename leaves this alone. If empty, it is `source`."""
+    played: float | None = None
+    """The Unix time at which a watch played this recording."""
+
+    def time_at(self, time: float) -> datetime | None:
+        """What the camera's clock showed `time` seconds into this source."""
         try:
-            return (self.start_time + timedelta(seconds=time)).isoformat(timespec="milliseconds")
+            return self.start_time and later(self.start_time, time)
         except OverflowError:
             return None
 
+    def clock_change(self, start: float, end: float) -> tuple[float, float] | None:
+        """The second between these two at which the camera's clock was changed, and by how many seconds."""
+        zero, zone = self.unix_time(), self.start_time.tzinfo if self.start_time else None
+        if zero is None or zone is None or not self.time_at(end):
+            return None
+        before = utc_offset(zero + start, zone)
+        if not (step := utc_offset(zero + end, zone) - before):
+            return None
+        seconds = range(int(zero + start), int(zero + end) + 1)
+        return seconds[bisect_left(seconds, True, key=lambda at: utc_offset(at, zone) != before)] - zero, step
+
+    def time_of_day(self, time: float) -> str | None:
+        """The same in ISO 8601."""
+        when = self.time_at(time)
+        return when.isoformat(timespec="milliseconds") if when else None
+
     def unix_time(self, time: float = 0.0) -> float | None:
-        """The same instant as a Unix time. A start with no offset is taken as this machine's local time."""
+        """The same as a Unix time."""
         return None if self.start_time is None else self.start_time.timestamp() + time
 
 
@@ -112,6 +141,8 @@ class StoredEvent:
     snapshot: str | None = None
     bytes: int = 0
     """Of its clip and snapshot."""
+    played: float | None = None
+    """Live: the Unix time at which it was found in an old recording."""
 
     @property
     def marked(self) -> bool:

@@ -4,19 +4,15 @@ Its sources have frame results but no tracks, so they keep the scores that they 
 detector had learned becomes the starting point for new footage.
 """
 
-import atexit
 import csv
 import io
 import json
-import shutil
-import tempfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -49,23 +45,15 @@ def upgrade_run_folder(folder: Path, name: str) -> None:
         try:
             for stale in folder.glob(f"{draft.name}*"):  # with its journal, if an upgrade was killed
                 stale.unlink()
-            _convert(folder, draft)
+            convert(folder, draft)
             draft.rename(folder / name)
         finally:
             draft.unlink(missing_ok=True)
         (folder / "state").rename(folder / _SET_ASIDE)
 
 
-@cache
-def upgraded_copy(folder: Path) -> Path:
-    """A store for a folder that cannot be written to. It lasts as long as the process."""
-    scratch = Path(tempfile.mkdtemp(prefix="oddwatch-"))
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    _convert(folder, scratch / "copy.sqlite")
-    return scratch / "copy.sqlite"
-
-
-def _convert(folder: Path, path: Path) -> None:
+def convert(folder: Path, path: Path) -> None:
+    """Write a store at `path`. The folder is only read."""
     try:
         with CameraStore(path, folder, "", create=True) as store, store.transaction():
             _OldRun(folder).copy_to(store)

@@ -114,4 +114,42 @@ MIGRATIONS = [
 
     CREATE TABLE choices (setting TEXT PRIMARY KEY, value TEXT NOT NULL, replaces TEXT NOT NULL);
     """,
+    """
+    -- `position` is the order of the footage. `read_as` is the name by which a checkpoint knows the source.
+    ALTER TABLE sources ADD COLUMN position REAL NOT NULL DEFAULT 0;
+    ALTER TABLE sources ADD COLUMN read_as TEXT NOT NULL DEFAULT '';
+    UPDATE sources SET read_as = source, position = CASE
+        WHEN EXISTS (SELECT 1 FROM sources WHERE began IS NULL AND json_extract(about, '$.frames')) THEN id
+        ELSE coalesce(began, 1e12 + id)
+    END;
+    CREATE INDEX sources_by_position ON sources (position);
+    CREATE INDEX sources_by_name_when_read ON sources (read_as);
+
+    -- Sources whose results were removed, and which events may still name.
+    CREATE TABLE former_sources (
+        id INTEGER PRIMARY KEY,
+        source TEXT NOT NULL,
+        path BLOB NOT NULL,
+        about TEXT NOT NULL,
+        read_as TEXT NOT NULL,
+        same_camera INTEGER NOT NULL DEFAULT 1
+    );
+
+    -- The first and last frame of each source, small, as JPEG.
+    CREATE TABLE end_frames (
+        source_id INTEGER PRIMARY KEY REFERENCES sources ON DELETE CASCADE,
+        first BLOB NOT NULL,
+        last BLOB NOT NULL
+    );
+
+    -- When a watch played an old recording, as Unix time. Retention counts from then.
+    ALTER TABLE sources ADD COLUMN played REAL;
+    ALTER TABLE events ADD COLUMN played REAL;
+    UPDATE sources SET played = (julianday('now') - julianday('1970-01-01')) * 86400
+        WHERE length(path) AND NOT EXISTS (SELECT 1 FROM state WHERE key = 'request');
+    UPDATE events SET played = (
+        SELECT max(played) FROM sources WHERE played NOT NULL
+            AND events.began BETWEEN sources.began - 1 AND sources.ended + 1
+    ) WHERE EXISTS (SELECT 1 FROM sources WHERE played NOT NULL);
+    """,
 ]

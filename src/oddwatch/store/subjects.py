@@ -61,6 +61,37 @@ class Subjects:
     def last_id(self) -> int:
         return int(self._database.run("SELECT coalesce(max(id), 0) FROM subjects")[0][0])
 
+    def cross(self, first: RunSource, second: RunSource) -> bool:
+        """Whether a visit lies in both sources."""
+        both = "source_id = ? AND id IN (SELECT id FROM subjects WHERE source_id = ?)"
+        return bool(self._database.run(f"SELECT 1 FROM subjects WHERE {both} LIMIT 1", first.id, second.id))
+
+    def visited_sources(self) -> set[int]:
+        """The ids of the sources that hold a visit."""
+        return {row[0] for row in self._database.run("SELECT DISTINCT source_id FROM subjects")}
+
+    def count_named(self) -> int:
+        return int(self._database.run("SELECT count(name) FROM labels")[0][0])
+
+    def some_backgrounds(self, count: int) -> list[bytes]:
+        """About so many pictures of the empty scene as JPEG, spread over the footage, the latest first."""
+        rows = [row[0] for row in self._database.run("SELECT row FROM backgrounds ORDER BY row DESC")]
+        chosen = rows[:: max(len(rows) // count, 1)]
+        return [self._database.run("SELECT jpeg FROM backgrounds WHERE row = ?", row)[0][0] for row in chosen]
+
+    def counts(self, seconds: int) -> list[tuple[int, int]]:
+        """For each period of this length in which any visit began: its start as a Unix time, and how many."""
+        periods = (
+            "SELECT CAST(began / ?1 AS INT) * ?1, count(*) FROM subjects WHERE began NOT NULL GROUP BY 1"
+        )
+        return list(map(tuple, self._database.run(periods, seconds)))
+
+    def end_of_oldest_tenth(self) -> float | None:
+        """As a Unix time."""
+        tenth = self._database.run("SELECT count(*) / 10 FROM subjects")[0][0]
+        rows = self._database.run("SELECT ended FROM subjects ORDER BY ended LIMIT 1 OFFSET ?", tenth)
+        return rows[0][0] if rows else None
+
     def set_labels(self, labels: Mapping[int, Label | None]) -> None:
         """Name subjects, also those still in view. None records a look that found nothing."""
         rows = [(n, k.name, k.confidence, k.lying) if k else (n, None, None, None) for n, k in labels.items()]

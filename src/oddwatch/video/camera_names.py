@@ -35,6 +35,8 @@ class Label:
     """The words that were taken for a kind of recording, which may have to serve as the name."""
     channel: tuple[str, ...]
     """The part of the key that says outright which camera it is, such as ch2 or rear."""
+    numbers: tuple[str, ...]
+    """All that stand before the time. If other files have the same, they may name the camera too."""
 
 
 @dataclass(frozen=True)
@@ -129,4 +131,7 @@ def _label(tokens: list[_Token], telling: set[int]) -> Label:
     key = tuple(dict.fromkeys(token.text.lower() for token in named))
     words = {token.text.lower(): token.text for token in named}
     channel = tuple(sorted({token.text.lower() for token in named if token.is_channel}))
-    return Label(key, "-".join(words.values()), "-".join(t.text for t in kept if _is_kind(t)), channel)
+    numbers = tuple(token.text for token in tokens if token.is_number and not token.after_time)
+    return Label(
+        key, "-".join(words.values()), "-".join(t.text for t in kept if _is_kind(t)), channel, numbers
+    )

@@ -9,47 +9,91 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC, tzinfo
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from oddwatch.errors import OddwatchError
+from oddwatch.timezones import in_zone
 from oddwatch.video.camera_names import Label, has_words, labels_of
 from oddwatch.video.dating import Source, dated, in_order_of_time, seconds_on_the_clock
 from oddwatch.video.finding import Footage, Skipped, find_sources, is_output_folder
 from oddwatch.video.listing import visible_entries
 from oddwatch.video.names import TIME_MARK, times_in_names
 from oddwatch.video.opening import TrackInfo, list_tracks
-from oddwatch.video.similarity import View, first_view, views_differ
+from oddwatch.video.reading import Reader
+from oddwatch.video.similarity import VIEW_SIZE, View, view_of, views_differ
 from oddwatch.words import counted
 
-__all__ = ["Camera", "Found", "Skipped", "Source", "find_camera", "find_cameras"]
+__all__ = ["Camera", "Found", "Identity", "Skipped", "Source", "find_camera", "find_cameras"]
 
 _VIEWS_COMPARED = 5  # files of each set, spread over it so that some are by day
 _TOGETHER = 2  # seconds within which the channels of one recorder start their files
 _CARD_FOLDER = re.compile(r"DCIM|dav|jpg")
 _NUMBERED_CARD_FOLDER = re.compile(r"\d{3}\w{5}")  # in DCIM
 _MOST_NAMED = 8
+_LEAST_COLOUR = 2.0  # levels; under infrared light a camera sees none
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What the paths of a camera's files say about it. Its name may change with the cameras beside it."""
+
+    folder: str = ""
+    """In an archive."""
+    words: tuple[str, ...] = ()
+    channel: tuple[str, ...] = ()
+    numbers: tuple[str, ...] = ()
+    """Those that all its files have before their time."""
+    track: int = 0
+    """0 for the main one."""
+
+    def has_names_of(self, other: "Identity") -> bool:
+        return self.words == other.words and (
+            self.numbers == other.numbers or not (self.numbers and other.numbers)
+        )
+
+    def has_other_channel(self, other: "Identity") -> bool:
+        return bool(self.channel and other.channel) and self.channel != other.channel
 
 
 @dataclass
 class Camera:
     name: str
-    sources: list[Source]
-    """In order of time, where that is known."""
+    found: list[Source]
+    """In the order of the inputs and of their names."""
     skipped: list[Skipped] = field(default_factory=list)
+    groups: dict[Identity, set[Path]] = field(default_factory=dict)
+    """Its files, as their names alone would part them, the largest group first."""
 
-    def describe(self) -> str:
+    @property
+    def identity(self) -> Identity:
+        return next(iter(self.groups), Identity(self.name))
+
+    def views(self) -> list[View]:
+        return _views(self.found)
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """As `sources_in`, for a camera whose clock is on UTC."""
+        return self.sources_in(UTC)
+
+    def sources_in(self, zone: tzinfo) -> list[Source]:
+        """In order of time, where that is known, for a camera whose clock is in this zone."""
+        return in_order_of_time(self.found, zone)
+
+    def describe(self, zone: tzinfo | None = None) -> str:
         """Such as "porch: 189 sources, 2026-09-07 01:53 to 2026-09-16 21:44 (time from file name)"."""
-        count = f"{self.name}: {counted(len(self.sources), 'source')}"
-        starts = [f"{source.start:%Y-%m-%d %H:%M}" for source in self.sources if source.start]
+        sources = self.sources_in(zone) if zone else self.sources
+        count = f"{self.name}: {counted(len(sources), 'source')}"
+        starts = [f"{in_zone(s.start, zone) if zone else s.start:%Y-%m-%d %H:%M}" for s in sources if s.start]
         if not starts:
-            return f"{count}, with no time of day" if self.sources else count
-        span = " to ".join(dict.fromkeys([starts[0], starts[-1]]))
-        origins = ", ".join(dict.fromkeys(source.time_from for source in self.sources if source.time_from))
-        undated = f"; {len(self.sources) - len(starts):,} without" if len(starts) < len(self.sources) else ""
+            return f"{count}, with no time of day" if sources else count
+        span = " to ".join(dict.fromkeys([starts[0], starts[-1]])) + (f" in {zone}" if zone else "")
+        origins = ", ".join(dict.fromkeys(source.time_from for source in sources if source.time_from))
+        undated = f"; {len(sources) - len(starts):,} without" if len(starts) < len(sources) else ""
         return f"{count}, {span} (time from {origins}{undated})"
 
 
@@ -61,11 +105,11 @@ class Found:
 
 
 def find_camera(
-    inputs: Iterable[str | Path], exclude: Path | None = None, fps: float | None = None
+    inputs: Iterable[str | Path], exclude: Path | None = None, fps: float | None = None, vouched: bool = False
 ) -> tuple[Camera, list[Skipped]]:
     """As `find_cameras`, but raises OddwatchError if the inputs hold more than one camera."""
     inputs = list(inputs)
-    found = find_cameras(inputs, exclude, fps)
+    found = find_cameras(inputs, exclude, fps, vouched=vouched)
     if len(found.cameras) > 1:
         names = [camera.name for camera in found.cameras]
         listed = ", ".join(names[:_MOST_NAMED]) + ", ..." * (len(names) > _MOST_NAMED)
@@ -78,7 +122,11 @@ def find_camera(
 
 
 def find_cameras(
-    inputs: Iterable[str | Path], exclude: Path | None = None, fps: float | None = None, archive: bool = False
+    inputs: Iterable[str | Path],
+    exclude: Path | None = None,
+    fps: float | None = None,
+    archive: bool = False,
+    vouched: bool = False,
 ) -> Found:
     """The cameras in the inputs, by name. Raises OddwatchError if there is no footage.
 
@@ -87,6 +135,7 @@ def find_cameras(
         exclude: A folder to leave out.
         fps: The rate that replaces timestamps, if any. With one, a folder of images is always one source.
         archive: The one input is a folder in which each sub-folder is a camera, unless it is a date or hour.
+        vouched: The user has given the inputs as one camera's, so another view alone does not part them.
     """
     inputs = list(inputs)
     footage = find_sources(inputs, exclude, bursts=not fps)
@@ -99,13 +148,15 @@ def find_cameras(
         folders[folder][source] = parts or [""]
     cameras, skipped = [], list(footage.skipped)
     for folder, paths in folders.items():
-        groups = _merged(_groups(paths, footage), loose=archive and not folder)
-        for group in groups:
-            label = group.label
-            words = [folder, label.name or label.kind] if len(groups) > 1 else [folder or label.name]
-            members = set(group.sources)
-            sources = in_order_of_time([source for source in paths if source in members])
-            camera = Camera("-".join(filter(None, words)) or root.name or "camera", sources)
+        merged = _merged(_groups(paths, footage), archive and not folder, vouched)
+        for groups in merged:
+            label = groups[0].label
+            words = [folder, label.name or label.kind] if len(merged) > 1 else [folder or label.name]
+            members = {source for group in groups for source in group.sources}
+            camera = Camera(
+                "-".join(filter(None, words)) or root.name or "camera", [s for s in paths if s in members]
+            )
+            camera.groups = {group.identity(folder): {s.path for s in group.sources} for group in groups}
             cameras += _by_track(camera, footage, skipped)
     if archive and Path(inputs[0]).is_dir():
         cameras += _empty_folders(Path(inputs[0]), footage, exclude)
@@ -122,15 +173,34 @@ class _Group:
     inputs: set[int] = field(default_factory=set)
     seconds: set[int] = field(default_factory=set)
     """When they began."""
+    numbers: set[tuple[str, ...]] = field(default_factory=set)
 
     @cached_property
     def views(self) -> list[View]:
-        spread = np.unique(np.linspace(0, len(self.sources) - 1, _VIEWS_COMPARED).round().astype(int))
-        return [view for index in spread if (view := first_view(self.sources[index].path)) is not None]
+        return _views(self.sources)
+
+    def identity(self, folder: str) -> Identity:
+        numbers = next(iter(self.numbers)) if len(self.numbers) == 1 else ()
+        return Identity(folder, self.label.key, self.label.channel, numbers)
 
     @cached_property
     def named_times(self) -> bool:
         return all("file name" in (source.time_from or "") for source in self.sources)
+
+
+def _views(sources: list[Source]) -> list[View]:
+    spread = sorted(
+        {round(n * (len(sources) - 1) / (_VIEWS_COMPARED - 1)) for n in range(_VIEWS_COMPARED) if sources}
+    )
+    return [view for index in spread if (view := first_view(sources[index].path, sources[index].track))]
+
+
+def first_view(path: Path, track: int | None = None) -> View | None:
+    """What the first picture shows. None if it cannot be read or shows nothing."""
+    with suppress(OddwatchError), Reader(path, track=track) as reader:
+        if frame := reader.first_frame():
+            return view_of(frame.grey(*VIEW_SIZE), frame.rgb(*VIEW_SIZE).std(axis=2).mean() > _LEAST_COLOUR)
+    return None
 
 
 def _common_folder(inputs: list[str | Path]) -> Path:
@@ -163,25 +233,28 @@ def _groups(paths: dict[Source, list[str]], footage: Footage) -> list[_Group]:
     for source, time, label in zip(paths, times, labels_of(list(paths.values()), times, exact), strict=True):
         group = groups.setdefault(label.key, _Group(label))
         group.sources.append(source)
+        group.numbers.add(label.numbers)
         group.inputs.add(footage.inputs[source.path])
         group.seconds |= set() if time is None else {round(time)}
     return list(groups.values())
 
 
-def _merged(groups: list[_Group], loose: bool) -> list[_Group]:
+def _merged(groups: list[_Group], loose: bool, vouched: bool) -> list[list[_Group]]:
     """Each group joins the larger one with the nearest name, of those that it is not known to differ from."""
     cameras: list[list[_Group]] = []
     for group in sorted(groups, key=lambda group: -len(group.sources)):
         nearest = sorted(cameras, key=lambda camera: -len(set(camera[0].label.key) & set(group.label.key)))
-        if camera := next((c for c in nearest if not _differ(c[0], group, loose)), None):
+        if camera := next((c for c in nearest if not _differ(c[0], group, loose, vouched)), None):
             camera.append(group)
         else:
             cameras.append([group])
-    return [_Group(camera[0].label, [s for group in camera for s in group.sources]) for camera in cameras]
+    return cameras
 
 
-def _differ(larger: _Group, other: _Group, loose: bool) -> bool:
+def _differ(larger: _Group, other: _Group, loose: bool, vouched: bool) -> bool:
     """`loose` files lie in an archive outside any camera's folder, where even one may be a camera."""
+    if _is_backup(larger, other):
+        return False
     channels = (
         bool(larger.label.channel and other.label.channel) and larger.label.channel != other.label.channel
     )
@@ -202,7 +275,19 @@ def _differ(larger: _Group, other: _Group, loose: bool) -> bool:
         or (one_input and (loose or several or bool(together) or folders[0] != folders[1]))
         or (several and larger.named_times and _interleaved(larger.seconds, other.seconds))
     )
-    return suspect and views_differ(larger.views, other.views)
+    return (channels if vouched else suspect) and views_differ(larger.views, other.views)
+
+
+def _is_backup(first: _Group, second: _Group) -> bool:
+    """A copy in a folder further down begins when the original does, as another camera's file would."""
+    keys = set(first.label.key), set(second.label.key)
+    if not (keys[0] < keys[1] or keys[1] < keys[0]):
+        return False
+    paths = {source.path.name: source.path for source in first.sources}
+    twin = next((source.path for source in second.sources if source.path.name in paths), None)
+    with suppress(OSError):
+        return bool(twin and twin.stat().st_size == paths[twin.name].stat().st_size)
+    return False
 
 
 def _interleaved(first: set[int], second: set[int]) -> bool:
@@ -211,14 +296,14 @@ def _interleaved(first: set[int], second: set[int]) -> bool:
 
 def _by_track(camera: Camera, footage: Footage, skipped: list[Skipped]) -> list[Camera]:
     """All files are opened only if the first or last has several tracks; `Reader` reports any missed."""
-    videos = [source for source in camera.sources if source.path not in footage.stills]
+    videos = [source for source in camera.found if source.path not in footage.stills]
     if all(len(list_tracks(source.path)) < 2 for source in {*videos[:1], *videos[-1:]}):
         return [camera]
-    main, others = Camera(camera.name, []), defaultdict(list)
+    main, others = Camera(camera.name, [], groups=camera.groups), defaultdict(list)
     reasons: dict[tuple[TrackInfo, TrackInfo], str | None] = {}
-    for source in camera.sources:
+    for source in camera.found:
         tracks = [] if source.path in footage.stills else list_tracks(source.path)
-        main.sources.append(replace(source, track=tracks[0].number) if len(tracks) > 1 else source)
+        main.found.append(replace(source, track=tracks[0].number) if len(tracks) > 1 else source)
         for track in tracks[1:]:
             if (pair := (tracks[0], track)) not in reasons:
                 reasons[pair] = _why_not_a_camera(source.path, *pair)
@@ -227,7 +312,15 @@ def _by_track(camera: Camera, footage: Footage, skipped: list[Skipped]) -> list[
                 skipped.append(Skipped(source.path, what, unreadable=bool(track.problem)))
             else:
                 others[track.number].append(replace(source, track=track.number))
-    return [main, *(Camera(f"{camera.name}-track{number}", sources) for number, sources in others.items())]
+    return [main] + [
+        Camera(
+            f"{camera.name}-track{number}",
+            sources,
+            [],
+            {replace(camera.identity, track=number): {s.path for s in sources}},
+        )
+        for number, sources in others.items()
+    ]
 
 
 def _why_not_a_camera(path: Path, main: TrackInfo, track: TrackInfo) -> str | None:
@@ -259,9 +352,9 @@ def _empty_folders(root: Path, footage: Footage, exclude: Path | None) -> list[C
 
 def _share(skipped: list[Skipped], cameras: list[Camera], root: Path) -> None:
     """Give each to the camera whose sources lie nearest. In the root, it is no one's unless there is one."""
-    owners = {root / camera.name: camera for camera in cameras if not camera.sources}
+    owners = {root / camera.name: camera for camera in cameras if not camera.found}
     for camera in cameras if skipped else ():
-        for path in {source.path for source in camera.sources}:
+        for path in {source.path for source in camera.found}:
             whole = Path(os.path.abspath(path))  # noqa: PTH100
             for above in itertools.takewhile(
                 lambda p: p != root and p not in owners, (whole, *whole.parents)

@@ -3,14 +3,18 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 import av
 from av.container import InputContainer
 from av.stream import Discard
 from av.video.stream import VideoStream
 
+from oddwatch.errors import OddwatchError
 from oddwatch.video.coded import CodedFrame
-from oddwatch.video.opening import format_name, is_padded
+from oddwatch.video.digests import Digest, RunningDigest
+from oddwatch.video.opening import format_name, is_padded, open_video
 
 # Formats that stamp frames in the order of storage, whatever the order in which they are shown.
 _STAMPED_AS_STORED = {"avi", "mpeg", "dhav", "hxvs", "asf"}
@@ -20,6 +24,17 @@ _TRANSPORT_PACKET_LENGTHS = (188, 192, 204)
 # HEVC has runs of zeros only as filling at the end of a unit, but its decoder accepts a blanked sector.
 _ZEROS = bytes(16)
 _ZEROS_INSIDE = re.compile(b"\0{16}[^\0\1]")
+
+
+def digests(path: Path, track: int | None) -> Iterator[Digest]:
+    """Of a file's first packet, its first two, and so on. Nothing is decoded. None if it cannot be opened."""
+    with suppress(OddwatchError):
+        container, stream = open_video(path, track)
+        with container:
+            digest = RunningDigest()
+            for coded in Demuxer(container, stream).frames():
+                assert isinstance(coded.data, av.Packet)
+                yield digest.add(coded.data)
 
 
 class Demuxer:
@@ -32,6 +47,7 @@ class Demuxer:
         """Where the latest packet of any track ended."""
         self.last_second = float("-inf")
         """The timestamp at which the latest packet of any track ended."""
+        self.digest = RunningDigest()
         self._ticks = {track.index: float(track.time_base or 0) for track in container.streams}
         self._escapes_zeros = stream.codec_context.name == "hevc"
         self._latest_position = 0
@@ -64,6 +80,7 @@ class Demuxer:
         for packet, gap in self._packets():
             skipped += gap if padding and gap > padding else 0
             if packet.stream_index == index:
+                self.digest.add(packet)
                 stamp = self._stamp(packet)
                 yield CodedFrame(packet, order, packet.is_keyframe, stamp, None, packet.is_discard, skipped)
                 order, skipped = order + 1, 0

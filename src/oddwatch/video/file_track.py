@@ -12,6 +12,7 @@ import av
 from oddwatch.video.clock import LONGEST_PAUSE, Clock, batches
 from oddwatch.video.coded import Batch, CodedFrame
 from oddwatch.video.demuxing import Demuxer
+from oddwatch.video.digests import Digest
 from oddwatch.video.frame import Unread
 from oddwatch.video.opening import declared_end, open_video, video_tracks
 from oddwatch.video.track import Track
@@ -85,6 +86,9 @@ class FileTrack(Track):
         """Whether so many seconds are far more than the file has room for."""
         most_frames = self.stream.frames or (self._container.size or 0) / _SMALLEST_FRAME
         return length > LONGEST_PAUSE + most_frames * self.clock.step
+
+    def digest(self) -> Digest | None:
+        return self._demuxer.digest.settled
 
     def passed_over(self) -> list[Unread]:
         others = [] if self._number else video_tracks(self.path, self._container)[1:]

@@ -20,3 +20,8 @@ def visible_entries(folder: Path) -> list[os.DirEntry[str]]:
 
 def with_chapter_last(name: str) -> str:
     return _CHAPTER.sub(lambda match: f"GOPR{match[2]}_{match[1] or '00'}", name)
+
+
+def in_one_series(first: str, second: str) -> bool:
+    """Whether two names differ, but only in their numbers, as a recorder's do and a copy's does not."""
+    return first != second and re.sub(r"\d+", "0", first) == re.sub(r"\d+", "0", second)

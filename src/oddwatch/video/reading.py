@@ -7,6 +7,7 @@ from pathlib import Path
 from oddwatch.errors import OddwatchError
 from oddwatch.video.artefacts import UNCHECKED_CODECS, mark_artefacts
 from oddwatch.video.damage import intact_frames
+from oddwatch.video.digests import Digest
 from oddwatch.video.frame import Frame, Idle, Unread
 from oddwatch.video.playback import Player
 from oddwatch.video.source import OpenSource
@@ -56,6 +57,11 @@ class Reader(OpenSource):
     def duration(self) -> float:
         """Seconds passed so far."""
         return self._track.clock.end
+
+    @property
+    def digest(self) -> Digest | None:
+        """Of the frames passed so far, if it is a video."""
+        return self._track.digest()
 
     def first_frame(self) -> Frame | None:
         """The first key frame that decodes. To be called before `read`, if at all."""

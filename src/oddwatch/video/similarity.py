@@ -1,21 +1,15 @@
 """Whether two sets of footage show the same view, by where their edges are, which light changes little."""
 
 import itertools
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from oddwatch.errors import OddwatchError
-from oddwatch.video.reading import Reader
-
-_SIZE = (96, 72)
+VIEW_SIZE = (96, 72)
 _LEAST_CONTRAST = 2.0  # grey levels; a picture with less is dark or covered, and could be any view
 _SAME_VIEW, _SAME_VIEW_RELIT = 0.25, 0.1  # correlation; that of unrelated views is mostly under 0.1
 _OTHER_LIGHT = 2.0  # times as bright
-_LEAST_COLOUR = 2.0  # levels; under infrared light a camera sees none
 
 
 @dataclass(frozen=True)
@@ -23,23 +17,24 @@ class View:
     edges: np.ndarray
     """A unit vector."""
     brightness: float
-    in_colour: bool
+    in_colour: bool | None
+    """None if that is not known."""
 
-    def resembles(self, other: "View") -> bool:
+    def resembles(self, other: "View", same_light: bool = False) -> bool:
         darker, brighter = sorted([self.brightness, other.brightness])
-        relit = self.in_colour != other.in_colour or brighter > _OTHER_LIGHT * darker
-        return float(self.edges @ other.edges) > (_SAME_VIEW_RELIT if relit else _SAME_VIEW)
+        relit = {self.in_colour, other.in_colour} == {True, False} or brighter > _OTHER_LIGHT * darker
+        return float(self.edges @ other.edges) > (
+            _SAME_VIEW_RELIT if relit and not same_light else _SAME_VIEW
+        )
 
 
-def first_view(path: Path, track: int | None = None) -> View | None:
-    """What the first picture shows. None if it cannot be read or shows nothing."""
-    with suppress(OddwatchError), Reader(path, track=track) as reader:
-        frame = reader.first_frame()
-        if frame and (grey := frame.grey(*_SIZE)).std() > _LEAST_CONTRAST:
-            # Captions and clocks along the top and bottom are the same on all of a recorder's channels.
-            edges = _edges(grey[_SIZE[1] // 9 : -_SIZE[1] // 9])
-            return View(edges, float(grey.mean()), frame.rgb(*_SIZE).std(axis=2).mean() > _LEAST_COLOUR)
-    return None
+def view_of(grey: np.ndarray, in_colour: bool | None = None) -> View | None:
+    """What a grey picture shows. None if it shows nothing."""
+    grey = cv2.resize(grey, VIEW_SIZE, interpolation=cv2.INTER_AREA)
+    if grey.std() <= _LEAST_CONTRAST:
+        return None
+    # Captions and clocks along the top and bottom are the same on all of a recorder's channels.
+    return View(_edges(grey[VIEW_SIZE[1] // 9 : -VIEW_SIZE[1] // 9]), float(grey.mean()), in_colour)
 
 
 def views_differ(first: list[View], second: list[View]) -> bool:

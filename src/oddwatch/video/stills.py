@@ -11,8 +11,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import numpy as np
+
 from oddwatch.video.listing import visible_entries
 from oddwatch.video.names import times_in_names
+from oddwatch.video.similarity import VIEW_SIZE, view_of
 from oddwatch.video.times import parse_time, wall_clock
 
 IMAGE_CODECS = {".jpg": "mjpeg", ".jpeg": "mjpeg", ".tif": "tiff"} | {
@@ -22,6 +25,7 @@ _NUMBER = re.compile(r"\d+")
 _LONGEST_STEP = 5.0  # seconds within a burst; frames further apart are not compared
 _MOST_IN_A_SECOND = 60  # more images with one time were dated when they were exported
 _SHORTEST_TIME_LAPSE = 10  # images
+_PAIRS_COMPARED = 6
 _PROBED = 3  # images of a family, to see whether they carry times
 _EXIF_FOLDER, _TAKEN, _TAKEN_FRACTION, _DIGITISED, _CHANGED = 0x8769, 0x9003, 0x9291, 0x9004, 0x0132
 
@@ -42,7 +46,10 @@ class StillsFolder:
     sequence: Sequence
     """The largest family of images whose names differ only in their numbers. It may be empty."""
     bursts: list[Sequence]
-    """All images that tell their time, in runs without a gap, unless they are one run or a time-lapse."""
+    """Images that tell their time, in runs without a gap, unless they are one run or a time-lapse.
+
+    A lone photograph is a burst of one.
+    """
 
     @functools.cached_property
     def burst_of(self) -> dict[str, Sequence]:
@@ -91,21 +98,58 @@ def _stills_in(folder: Path, version: object) -> StillsFolder:
 
 
 def _bursts(files: list[Path]) -> list[Sequence]:
+    """A photograph that tells no time is on its own, if others tell theirs or if each shows another view."""
     taken, time_from = _times_taken(files)
     known = [wall_clock(when) for when in taken if when]
-    if not known or _is_time_lapse(known):
-        return []
-    if any(len(list(same)) > _MOST_IN_A_SECOND for _, same in itertools.groupby(known)):
+    if not known:
+        return [Sequence([file], times=[0.0]) for file in files] if _are_unrelated(files) else []
+    if _is_time_lapse(known) or any(
+        len(list(same)) > _MOST_IN_A_SECOND for _, same in itertools.groupby(known)
+    ):
         return []
     runs: list[list[tuple[Path, datetime]]] = []
+    lone = []
     last = next(when for when in taken if when)
     for file, when in zip(files, taken, strict=True):
+        if when is None and _small_grey(file) is not None:
+            lone.append(Sequence([file], times=[0.0]))
+            continue
         when = when or last  # a damaged image stays in its burst, where it is reported
         if not runs or not 0 <= (wall_clock(when) - wall_clock(last)).total_seconds() <= _LONGEST_STEP:
             runs.append([])
         runs[-1].append((file, when))
         last = when
-    return [Sequence([file for file, _ in run], run[0][1], time_from, list(_seconds(run))) for run in runs]
+    return [
+        Sequence([file for file, _ in run], run[0][1], time_from, list(_seconds(run))) for run in runs
+    ] + lone
+
+
+def _are_unrelated(files: list[Path]) -> bool:
+    """Whether most images show another view than the next. The frames of a film do not."""
+    starts = range(0, len(files) - 1, max((len(files) - 1) // _PAIRS_COMPARED, 1))
+    unlike = 0
+    for compared, start in enumerate(starts, 1):
+        first, second = (
+            view_of(grey) if (grey := _small_grey(f)) is not None else None for f in files[start : start + 2]
+        )
+        unlike += bool(first and second and not first.resembles(second, same_light=True))
+        if compared - unlike >= len(starts) / 2:
+            return False
+    return bool(unlike)
+
+
+def _small_grey(image: Path) -> np.ndarray | None:
+    """None if it is damaged."""
+    if not image.is_file():
+        return None
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(image) as opened:
+            opened.draft("L", VIEW_SIZE)
+            return np.asarray(opened.convert("L").resize(VIEW_SIZE, Image.Resampling.BOX))
+    except Exception:  # Pillow raises many kinds for a damaged image, which decoding will report
+        return None
 
 
 def _seconds(run: list[tuple[Path, datetime]]) -> Iterator[float]:

@@ -10,6 +10,7 @@ from av.video.codeccontext import VideoCodecContext
 
 from oddwatch.video.clock import Clock
 from oddwatch.video.coded import Batch, Timing
+from oddwatch.video.digests import Digest
 from oddwatch.video.frame import Unread
 
 MOST_BYTES_AHEAD = 32 * 2**20
@@ -73,6 +74,10 @@ class Track(ABC):
 
     @abstractmethod
     def estimate_duration(self) -> float: ...
+
+    def digest(self) -> Digest | None:
+        """Of the packets read so far, if it is a video."""
+        return None
 
     def passed_over(self) -> list[Unread]:
         """The file's other video tracks, unless this one was asked for."""

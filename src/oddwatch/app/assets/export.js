@@ -14,7 +14,7 @@ export const isExportable = (card) =>
   card.kind === "event" || Boolean(card.time_of_day && !library.cameras.get(card.camera).live);
 
 function stretchOf({ camera, time_of_day: time, length }) {
-  const at = (seconds) => new Date(Date.parse(`${time.slice(0, 19)}Z`) + seconds * 1000).toISOString().slice(0, 19);
+  const at = (seconds) => new Date(Date.parse(time) + seconds * 1000).toISOString();
   return { camera, from: at(-MARGIN), to: at(length + MARGIN) };
 }
 

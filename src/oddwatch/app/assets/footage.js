@@ -31,8 +31,9 @@ export const footageAxis = (data) => {
     at(second) {
       const source = sources[indexAt(second)];
       const time = second - source.offset;
-      const stamp =
-        source.clock === null ? null : new Date((source.clock + time + 1e-3) * 1000).toISOString();
+      const [changedAt, step] = source.change ?? [Infinity, 0]; // of daylight saving
+      const shown = source.clock + time + (time >= changedAt ? step : 0);
+      const stamp = source.clock === null ? null : new Date((shown + 1e-3) * 1000).toISOString();
       return { source, time, date: stamp?.slice(0, 10), clock: stamp?.slice(11, 19) };
     },
   };

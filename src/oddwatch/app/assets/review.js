@@ -42,7 +42,8 @@ function step(by) {
   if (card) openCard(card);
 }
 
-function emptyWords(choices, events, cameras) {
+function emptyWords(choices, events, cameras, notes) {
+  if (notes?.length) return ["No match in what could be searched", notes.join(". ")];
   if (choices.changed) return ["Nothing changed there for good", "Draw the box more closely, or widen the times."];
   if (isQuestion(choices)) return ["Nothing matches", "Change the question or the filters."];
   if (events.length) return ["No event matches", "Change the filters to show more."];
@@ -94,7 +95,7 @@ async function draw() {
   list.show(selection, open, afresh);
   detail.show(open, Boolean(linked), listed.indexOf(open), selection.total);
   put(byId("shown"), isQuestion(choices) ? count(selection.total, "match", "matches") : count(selection.total, "event"));
-  say(listed.length ? [] : (selection.failure ?? emptyWords(choices, events, camera ? [camera] : library.overview.cameras)));
+  say(listed.length ? [] : (selection.failure ?? emptyWords(choices, events, camera ? [camera] : library.overview.cameras, selection.notes)));
   showCharts({ camera, choices, events, cards: listed, open, threshold: threshold ?? camera?.threshold });
 
   if (!otherLink(event, match, of)) return;

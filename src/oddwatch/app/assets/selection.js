@@ -39,13 +39,13 @@ export function selectEvents(cards, choices, open) {
 
 let last = {};
 
-/** Resolves to {cards, total}. The last answer is kept, so that opening a match asks nothing again. */
+/** Resolves to {cards, total, notes}. The last answer is kept, so that opening a match asks nothing again. */
 export async function answer({ camera, area, changed, like, label, reason, zone, from, to }, limit) {
   const query = { camera, area, changed, like, label, reason, zone, from, to, limit };
   if (last.query !== JSON.stringify(query)) last = { query: JSON.stringify(query), reply: get("find", query, 60) };
   try {
-    const { cards, total } = await last.reply;
-    return { total, cards: cards.map((card) => library.events.get(keyOf(card)) ?? card) };
+    const { cards, total, notes } = await last.reply;
+    return { total, notes, cards: cards.map((card) => library.events.get(keyOf(card)) ?? card) };
   } catch (error) {
     last = {};
     throw error;

@@ -106,7 +106,7 @@ class Footage:
         return Names(list(self.sources.values())).labels
 
     def _caption(self, part: Part, time: float) -> tuple[str, str]:
-        when = date_and_time(self.sources[part.source].time_of_day(time))
+        when = date_and_time(self.sources[part.source].time_of_day(time), with_offset=True)
         return self.labels[part.source], when or timecode(time)
 
     def _seeker(self, name: str) -> Seeker:

@@ -14,9 +14,10 @@ INDEX, DIGEST, TABLE, VIEW = "index.html", "digest.mp4", "events.csv", "pictures
 CLIPS, PICTURES, SUBTITLES, EVIDENCE = "clips", "pictures", "subtitles", "evidence"
 
 
-def date_and_time(time_of_day: str | None) -> str:
-    """An ISO 8601 time as people read it, with its zone if it has one."""
-    return f"{datetime.fromisoformat(time_of_day):%Y-%m-%d %H:%M:%S %Z}".strip() if time_of_day else ""
+def date_and_time(time_of_day: str | None, with_offset: bool = False) -> str:
+    """An ISO 8601 time as people and spreadsheets read it."""
+    form = "%Y-%m-%d %H:%M:%S %Z" if with_offset else "%Y-%m-%d %H:%M:%S"
+    return datetime.fromisoformat(time_of_day).strftime(form).strip() if time_of_day else ""
 
 
 class Names:

@@ -5,13 +5,13 @@ edited, is never deleted: if it is in the way, it is renamed.
 """
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, ValidationError
 
-from oddwatch.app.review.names import EVIDENCE
+from oddwatch.app.review.names import CLIPS, EVIDENCE
 from oddwatch.atomic import replacing, writing
 from oddwatch.runs.export import checksum, set_aside
 
@@ -99,10 +99,16 @@ def staged_output(folder: Path) -> Iterator[StagedOutput]:
         shutil.rmtree(drafts, ignore_errors=True)
 
 
-def remove_report(folder: Path) -> None:
-    """Delete the report's own files, except for evidence, which may outlive its footage."""
+def remove_report(folder: Path, pictures: Container[str | None], clips: Container[str | None]) -> None:
+    """Delete the report's own files, except for evidence. Clips may outlive their footage.
+
+    Args:
+        folder: The run.
+        pictures: Those to spare.
+        clips: The only ones to delete.
+    """
     with staged_output(folder) as output:
-        output.remove(lambda name: True)
+        output.remove(lambda name: name in clips if name.startswith(f"{CLIPS}/") else name not in pictures)
 
 
 def _read_manifest(path: Path) -> _Manifest:

@@ -1,7 +1,9 @@
 """Questions to the footage. They are answered from what was stored, and decode no video."""
 
 import heapq
-from dataclasses import dataclass
+import math
+import warnings
+from dataclasses import dataclass, field
 from datetime import datetime
 from os import PathLike
 
@@ -10,10 +12,16 @@ from oddwatch.app.search.hits import alike, hits
 from oddwatch.app.search.matches import Matches
 from oddwatch.app.search.question import Area, Match, Question, read_area, read_time
 from oddwatch.errors import OddwatchError
+from oddwatch.store.camera import CameraStore
+from oddwatch.words import counted
 
-__all__ = ["Answer", "Match", "Question", "answer", "find", "read_area", "read_time"]
+__all__ = ["Answer", "IncompleteAnswer", "Match", "Question", "answer", "find", "read_area", "read_time"]
 
 MOST_ALIKE = 24
+
+
+class IncompleteAnswer(UserWarning):
+    """Some of the footage could not be searched."""
 
 
 @dataclass
@@ -21,6 +29,8 @@ class Answer:
     matches: list[Match]
     total: int
     """How many there are without the limit."""
+    notes: list[str] = field(default_factory=list)
+    """Why there may have been more than were found."""
 
 
 def find(
@@ -57,7 +67,10 @@ def find(
         read_area(area), changed, None if like is None else str(like), label, reason, zone, *times
     )
     with opened(folder) as cameras:
-        return answer(narrowed(cameras, camera), question, limit, tracks=False).matches
+        found = answer(narrowed(cameras, camera), question, limit, tracks=False)
+    for note in found.notes:
+        warnings.warn(note, IncompleteAnswer, stacklevel=2)
+    return found.matches
 
 
 def answer(cameras: Cameras, question: Question, limit: int | None, tracks: bool = True) -> Answer:
@@ -79,7 +92,23 @@ def answer(cameras: Cameras, question: Question, limit: int | None, tracks: bool
         found = [hit for store in cameras.values() for hit in hits(store, question)]
     makers = {store.name: Matches(store, tracks) for store in cameras.values()}
     first = heapq.nsmallest(limit or len(found), found)
-    return Answer([makers[hit.camera].of(hit, question.area) for hit in first], len(found))
+    notes = [note for store in cameras.values() if (note := _lack_of_visits(store, question))]
+    return Answer([makers[hit.camera].of(hit, question.area) for hit in first], len(found), notes)
+
+
+def _lack_of_visits(store: CameraStore, question: Question) -> str | None:
+    """Version 0.1 and the paper's method store events, but no ordinary visits."""
+    start, end = question.bounds(store) or (-math.inf, math.inf)
+    if question.reason:
+        return None
+    if start < store.get("visits_since", -math.inf):
+        return f"{store.name}: version 0.1 kept no visits, so of its time only events could be searched"
+    if store.choices.configured.method == "paper":
+        return f"{store.name}: only events could be searched, since the paper's method keeps no visits"
+    if files := store.sources.untracked(start, end):
+        cause = f"only events could be searched in {counted(files, 'file')} that version 0.1 scanned"
+        return f"{store.name}: {cause}, since it kept no visits; scan again with --overwrite"
+    return None
 
 
 def _check_answerable(cameras: Cameras, question: Question, limit: int | None) -> None:

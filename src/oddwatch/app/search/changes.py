@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from oddwatch.app.search import paths
-from oddwatch.app.search.hits import SOURCE_SPAN, hits
+from oddwatch.app.search.hits import SOURCE_START, hits
 from oddwatch.app.search.matches import Matches, in_pixels
 from oddwatch.app.search.question import Area, Match, Question
 from oddwatch.app.search.structure import lasting_changes
@@ -23,7 +23,7 @@ _LAG = 5.0  # seconds by which a picture of the scene may follow the visit that 
 def changes(store: CameraStore, question: Question) -> list[tuple[float, Match]]:
     """Each lasting change in the question's area, with a number that puts it in order of time."""
     assert question.area
-    order = f"coalesce(began, source_id * {SOURCE_SPAN} + time) AS at"
+    order = f"coalesce(began, {SOURCE_START} + time) AS at"
     views: dict[int, list[Row]] = {}
     for row in store.run(
         f"SELECT row, source_id, frame, time, view, {order} FROM backgrounds ORDER BY at, row"
@@ -45,7 +45,7 @@ def changes(store: CameraStore, question: Question) -> list[tuple[float, Match]]
 def _still_going(store: CameraStore, question: Question) -> list[tuple[float, Match]]:
     """What was left or taken so near the end of the footage that no picture of the empty scene shows it."""
     assert question.area
-    last = store.run("SELECT id FROM sources ORDER BY began DESC, id DESC LIMIT 1")
+    last = store.run("SELECT id FROM sources ORDER BY began DESC, position DESC LIMIT 1")
     if not last:
         return []
     matches, found = Matches(store), []
@@ -80,7 +80,7 @@ def _explain(store: CameraStore, question: Question, before: Row, after: Row) ->
     box = in_pixels(question.area, source.size)
     changed: dict[str, Any] = {"kind": "change", "box": box, "backgrounds": (before["row"], after["row"])}
 
-    base = f"coalesce(began - start, source_id * {SOURCE_SPAN})"
+    base = f"coalesce(began - start, {SOURCE_START})"
     between = f"{base} + end >= ? AND {base} + start <= ?"
     stays = {
         piece.id: (piece.end - piece.start + 0.1) * float(paths.overlap(piece.track[:, 1:5], near).mean())

@@ -15,7 +15,8 @@ from oddwatch.store.camera import CameraStore
 from oddwatch.store.subjects import TRACK_COLUMNS
 
 SOURCE_SPAN = 1e7  # seconds; footage that tells no time is ordered by its source, and then by its position
-_ORDER = f"coalesce(began, source_id * {SOURCE_SPAN} + start)"
+SOURCE_START = f"(SELECT position FROM sources WHERE sources.id = source_id) * {SOURCE_SPAN}"
+_ORDER = f"coalesce(began, {SOURCE_START} + start)"
 
 
 class Hit(NamedTuple):
@@ -107,7 +108,7 @@ def _events(store: CameraStore, question: Question) -> list[tuple[int, float]]:
             if paths.covers(known.event, question.area)
         ]
         where, values = ["id IN (SELECT value FROM json_each(?))"], [json.dumps(ids)]
-    source = "SELECT max(id) FROM sources WHERE source = json_extract(event, '$.parts[0].source')"
+    source = "SELECT max(position) FROM sources WHERE source = json_extract(event, '$.parts[0].source')"
     order = f"coalesce(began, ({source}) * {SOURCE_SPAN} + json_extract(event, '$.parts[0].start'), 0)"
     rows = store.run(f"SELECT id, {order} FROM events WHERE shown AND {' AND '.join(where)}", *values)
     return [(row[0], row[1]) for row in rows]

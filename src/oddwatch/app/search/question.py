@@ -9,6 +9,7 @@ from typing import Any, Literal
 from oddwatch.errors import OddwatchError
 from oddwatch.events.results import Box, Part
 from oddwatch.store.camera import CameraStore
+from oddwatch.timezones import in_zone
 
 Area = tuple[float, float, float, float]
 """x, y, width and height, in fractions of the picture."""
@@ -67,25 +68,23 @@ class Question:
             raise OddwatchError(
                 f"{self.like} is neither an event's id, such as 12, nor a visit's, such as v12"
             )
-        if self.start and self.end and self.start.timestamp() > self.end.timestamp():
-            raise OddwatchError("the range of time ends before it starts")
 
     def bounds(self, store: CameraStore) -> tuple[float, float] | None:
-        """The range as Unix times, if one is given."""
+        """The range as Unix times, if one is given. A time with no offset is read on the camera's clock.
+
+        A range that ends in the hour that repeats when clocks go back ends in the second one.
+        """
         if not (self.start or self.end):
             return None
-        start = _unix_time(self.start, store) if self.start else -math.inf
-        return start, _unix_time(self.end, store) if self.end else math.inf
+        start = in_zone(self.start, store.zone).timestamp() if self.start else -math.inf
+        ends = [in_zone(end, store.zone).timestamp() for end in _readings(self.end)]
+        if start > (end := max(ends, default=math.inf)):
+            raise OddwatchError("the range of time ends before it starts")
+        return start, end
 
 
-def _unix_time(time: datetime, store: CameraStore) -> float:
-    """A time with no offset is read on the camera's own clock, as its events are shown."""
-    if time.tzinfo is None and not store.live:
-        nearest = "SELECT id FROM sources WHERE began NOT NULL ORDER BY abs(began - ?) LIMIT 1"
-        for (source_id,) in store.run(nearest, time.timestamp()):
-            source = store.sources.get(source_id)
-            time = time.replace(tzinfo=source.start_time.tzinfo if source and source.start_time else None)
-    return time.timestamp()
+def _readings(time: datetime | None) -> list[datetime]:
+    return [] if time is None else [time] if time.tzinfo else [time, time.replace(fold=1)]
 
 
 def read_area(given: str | Area | None) -> Area | None:

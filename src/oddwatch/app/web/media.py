@@ -67,7 +67,7 @@ class MediaMaker:
         return path
 
     def _run(self, store: CameraStore, work: Callable[[Footage], Result]) -> Result:
-        version = tuple(store.run("SELECT count(*), max(id), total(ended) FROM sources")[0])
+        version = store.sources.version()
         with self._lock:
             known, footage = self._footage.pop(store, (None, None))
             stale = [footage] if footage and known != version else []

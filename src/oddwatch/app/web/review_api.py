@@ -62,9 +62,8 @@ def router(site: Site) -> APIRouter:
         makers = {name: replies.cards_of(store) for name, store in site.cameras.items()}
         matches = found.matches[:limit]
         cards = [makers[match.camera].of_match(match) for match in matches]
-        return _json(
-            {"matches": [match.to_json() for match in matches], "total": found.total, "cards": cards}
-        )
+        listed = [match.to_json() for match in matches]
+        return _json({"matches": listed, "total": found.total, "notes": found.notes, "cards": cards})
 
     @api.post("/exports")
     def export(request: ExportRequest) -> dict[str, Any]:

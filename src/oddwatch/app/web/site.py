@@ -59,6 +59,7 @@ class Site:
                     raise FolderBusy(
                         "a watch is running on this folder: change this on its own page"
                     ) from None
+            store.make_writable()
             yield
             if camera := self.live(store.name):
                 camera.refresh()

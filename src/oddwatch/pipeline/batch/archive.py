@@ -15,6 +15,7 @@ from oddwatch.atomic import replacing, writing
 from oddwatch.errors import OddwatchError
 from oddwatch.pipeline.batch.camera import CameraJob
 from oddwatch.pipeline.batch.cluster import connected, workers_that_fit
+from oddwatch.pipeline.batch.naming import with_lasting_names
 from oddwatch.pipeline.batch.tasks import Outcome
 from oddwatch.pipeline.scan.folder import check_free
 from oddwatch.pipeline.scan.progress import Progress
@@ -77,12 +78,12 @@ def _cameras(root: Path, out: Path, settings: ScanSettings) -> tuple[list[Camera
     """The cameras, also those whose footage has gone, and a failure for unread footage of no camera."""
     found = find_cameras([root], out, settings.fps, archive=True)
     cameras, results = list(found.cameras), out.resolve()
-    folders = {source.path.parent.resolve() for camera in cameras for source in camera.sources}
+    folders = {source.path.parent.resolve() for camera in cameras for source in camera.found}
     if root.is_dir() and any(results.is_relative_to(folder) for folder in folders - {root.resolve()}):
         raise OddwatchError(f"{out}: lies inside a camera's folder; choose another --out")
-    names = {camera.name for camera in cameras}
-    if out.is_dir() and not settings.overwrite:
-        cameras += [Camera(p.name, []) for p in sorted(out.iterdir()) if is_run(p) and p.name not in names]
+    cameras = with_lasting_names(cameras, out)
+    if settings.overwrite:  # a run whose footage has gone cannot be made again, and stays as it is
+        cameras = [c for c in cameras if c.found or not is_run(out / c.name)]
     claimed = {item.path for camera in cameras for item in camera.skipped}
     return cameras, [
         Outcome(item.path.name, problems=[f"{source_name(item.path)}: {item.reason}"])

@@ -89,7 +89,7 @@ def _described(feed: Feed, source: RunSource) -> Iterator[Record]:
     chunk: list[Observation] = []
     for record in feed.records(source):
         if isinstance(record, Still):
-            chunk += observer.push(record, source.source, record.number, record.time)
+            chunk += observer.push(record, source.read_as, record.number, record.time)
         elif not isinstance(record, Idle):
             chunk += observer.flush()
         if chunk and (len(chunk) >= _CHUNK or not isinstance(record, Still)):

@@ -20,11 +20,15 @@ def scan_into(
     settings: ScanSettings,
     progress: Progress,
     extensions: Extensions | None = None,
+    vouched: bool = False,
 ) -> Run:
-    """Bring the run in `folder` up to date with `inputs`: start it, go on with it, or find it done."""
+    """Bring the run in `folder` up to date with `inputs`: start it, go on with it, or find it done.
+
+    `vouched` is as for `find_camera`.
+    """
     extensions = extensions or Extensions()
     check_free(folder)
-    camera, skipped = find_camera(inputs, folder, settings.fps)
+    camera, skipped = find_camera(inputs, folder, settings.fps, vouched)
     if settings.objects and not extensions.object_detector:
         from oddwatch.objects import fetch_weights
 
@@ -34,12 +38,12 @@ def scan_into(
         announcing_compilation(progress),
     ):
         given = "; times are taken from --start-time" if settings.start_time else ""
-        progress.status(f"Camera {camera.describe()}{given}")
+        progress.status(f"Camera {camera.describe(store.zone)}{given}")
         for note in plan.notes:
             progress.note(note)
         if store.get("finished"):
             progress.status(f"The run in {folder} already holds all of this footage.")
-        elif store.run("SELECT 1 FROM sources LIMIT 1"):
+        elif plan.resumed:
             progress.status(f"Going on with the run in {folder}.")
         if waiting:
             scanner, odometer = Scanner(plan, store), Odometer(waiting)

@@ -1,7 +1,6 @@
 """Sources to one stream of records: each source opens, gives frames and gaps, and closes."""
 
 from collections.abc import Generator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,12 +9,13 @@ import numpy as np
 from oddwatch.errors import OddwatchError
 from oddwatch.features.observer import Observation, Sampler
 from oddwatch.model import methods
+from oddwatch.runs.footage import absence
 from oddwatch.settings import Settings
-from oddwatch.store.fingerprints import fingerprint
+from oddwatch.store.fingerprints import take_fingerprint
 from oddwatch.store.records import RunSource
+from oddwatch.video.digests import Digest
 from oddwatch.video.frame import Frame, Idle, Unread
 from oddwatch.video.reading import Probe, Reader
-from oddwatch.video.stills import files_of
 
 
 @dataclass
@@ -44,6 +44,7 @@ class Closed:
     duration: float = 0.0
     failure: str | None = None
     """Why the source could not be read to its end."""
+    packets: Digest | None = None
 
 
 Record = Opened | Still | list[Observation] | Unread | Idle | Closed
@@ -68,11 +69,13 @@ class Feed:
         last_frame, last_time = after or (-1, None)
         take = Sampler(methods.shortest_step(self.settings), last_time).take
         reader = probe = failure = None
-        with suppress(OSError):  # reading it will say why
-            source.fingerprint = source.fingerprint or fingerprint(files_of(path), source.bytes)
+        take_fingerprint(source)
         try:
+            if after and (gone := absence(source)):
+                raise OddwatchError(gone)
             with Reader(path, self.fps, longest_side=max(size), track=source.track) as reader:
                 probe = reader.probe()
+                source.packets = source.packets or reader.digest
                 yield Opened(source, probe)
                 for item in reader.read(take, last_frame + 1, quick=self.quick):
                     yield (
@@ -86,4 +89,4 @@ class Feed:
             yield Opened(source, None)
             yield Closed(failure=failure)
         else:
-            yield Closed(reader.frame_count, reader.duration, failure)
+            yield Closed(reader.frame_count, reader.duration, failure, reader.digest)

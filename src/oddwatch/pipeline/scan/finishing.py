@@ -11,13 +11,16 @@ from oddwatch.detector import Detector
 from oddwatch.errors import OddwatchError
 from oddwatch.events import rules
 from oddwatch.events.results import Part, Subject, TrackPoint
+from oddwatch.events.zones import WatchedArea
 from oddwatch.pipeline.scan import models
 from oddwatch.pipeline.scan.planning import Plan
 from oddwatch.pipeline.scan.progress import Progress
 from oddwatch.pipeline.scan.scanner import Scanner
+from oddwatch.pipeline.scan.sources import redate
 from oddwatch.pipeline.scan.threads import single_threaded_libraries
 from oddwatch.runs import Run, RunSource
-from oddwatch.runs.coverage import default_warmup, short_footage_warnings
+from oddwatch.runs.coverage import default_warmup, short_footage_warnings, unchecked_rules
+from oddwatch.runs.empty_view import compare_with_empty_view
 from oddwatch.runs.export import write_exports
 from oddwatch.runs.folder import REPORT
 from oddwatch.runs.footage import absence
@@ -25,6 +28,8 @@ from oddwatch.runs.judging import judge, needs_judging, own_patches
 from oddwatch.runs.linking import relink
 from oddwatch.store.camera import CameraStore
 from oddwatch.store.checkpoints import latest_detector
+from oddwatch.store.records import LEARNED
+from oddwatch.store.renaming import renamed
 from oddwatch.store.subjects import StoredSubject
 
 
@@ -38,13 +43,14 @@ def finish(plan: Plan, store: CameraStore, progress: Progress) -> Run:
             detector = _judge(plan, store, progress)
         revision = store.revision
         relink(store)
+        store.sources.forget_former(keep=store.events.named_sources())
     if store.revision != revision:
         (store.folder / REPORT).unlink(missing_ok=True)  # it shows other events
     run = Run.of(store)
     short = short_footage_warnings(
         run.settings, store.choices.configured.warmup, run.seconds, store.get("prior_seconds")
     )
-    store.put("run_warnings", [asdict(warning) for warning in short])
+    store.put("run_warnings", [asdict(warning) for warning in short + unchecked_rules(store, run.settings)])
     store.put("finished", True)
     notes = write_exports(store)
     run = Run.of(store)
@@ -52,7 +58,9 @@ def finish(plan: Plan, store: CameraStore, progress: Progress) -> Run:
         raise OddwatchError(next(str(warning) for warning in run.warnings if warning.kind == "unread"))
     if plan.settings.save_model:
         notes += models.save(_learned(plan, store, detector), store, plan.settings, plan.extensions)
-    notes += rules.problems(run.settings, dated=all(source.start_time for source in run.sources))
+    if run.settings.rules:
+        area = WatchedArea(run.settings.zones, plan.settings.mask)
+        notes += rules.problems(run.settings, all(source.start_time for source in run.sources), area)
     if plan.settings.report:
         from oddwatch.app.review.report import write_report
 
@@ -67,8 +75,11 @@ def finish(plan: Plan, store: CameraStore, progress: Progress) -> Run:
 def _end_footage(plan: Plan, store: CameraStore) -> None:
     scanner = Scanner(plan, store)
     scanner.flush()
+    redate(store, plan.settings.start_time)  # a late file moves those that follow on from it
     if scanner.detector.scoring:
-        store.learned = own_patches(scanner.detector.learned(), store)
+        learned = renamed(LEARNED.dump_json(scanner.detector.learned()), store.sources.aliases())
+        store.learned = own_patches(LEARNED.validate_json(learned), store)
+    compare_with_empty_view(store)
 
 
 def _judge(plan: Plan, store: CameraStore, progress: Progress) -> Detector | None:
@@ -105,7 +116,7 @@ def _label(plan: Plan, store: CameraStore) -> None:
     from oddwatch import objects
 
     settings, sources = store.choices.settings(), {source.id: source for source in store.sources.all()}
-    visited = {row[0] for row in store.run("SELECT DISTINCT source_id FROM subjects")}
+    visited = store.subjects.visited_sources()
     files = {
         s.source: objects.SourceFile(
             None if s.id in visited and absence(s) else Path(s.path), s.duration, s.start_time, s.track

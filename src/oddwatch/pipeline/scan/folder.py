@@ -1,21 +1,23 @@
 """Deciding whether a folder may be written to, and whether the run in it is the one that was asked for."""
 
 import hashlib
-import shutil
 from pathlib import Path
 from typing import Any
 
-from oddwatch.atomic import writing
 from oddwatch.errors import OddwatchError
+from oddwatch.pipeline.scan.identity import is_another_camera
+from oddwatch.pipeline.scan.matching import Matches
+from oddwatch.pipeline.scan.overwriting import replace_damaged
 from oddwatch.pipeline.scan.settings import ScanSettings
 from oddwatch.pipeline.scan.sources import absolute
 from oddwatch.runs.folder import EVENTS
+from oddwatch.runs.footage import absence
 from oddwatch.store.camera import CameraStore
 from oddwatch.store.checkpoints import Extensions
 from oddwatch.store.database import Damaged
-from oddwatch.store.fingerprints import measure
 from oddwatch.store.folders import STORE, is_run, open_run_store
 from oddwatch.store.records import RunSource
+from oddwatch.video.cameras import Camera
 
 START_AGAIN = "choose another --out, or add --overwrite to start again"
 _SYSTEM_FILES = {"lost+found", "Thumbs.db", "desktop.ini"}
@@ -57,33 +59,32 @@ def open_store(folder: Path, overwrite: bool) -> CameraStore:
     except Damaged as error:
         if not overwrite:
             raise Damaged(f"{error}; {START_AGAIN}") from None
-    with writing(folder):
-        (folder / STORE).unlink(missing_ok=True)
-        shutil.rmtree(folder / "state", ignore_errors=True)
-    return open_run_store(folder, create=True)
+    return replace_damaged(folder)
 
 
 def _check_sound(store: CameraStore) -> None:
     """Close the store and raise Damaged unless all that `clear` carries over can be read."""
     try:
-        if store.run("PRAGMA quick_check(1)")[0][0] != "ok":
-            raise Damaged(f"{store.path}: damaged")
+        store.check()
         store.events.select("1")
         store.sources.all()
+        store.sources.former()
         store.get("exports")
     except Damaged:
         store.close()
         raise
 
 
-def check_same(store: CameraStore, request: dict[str, Any], settings: ScanSettings) -> None:
-    """Refuse a request whose results would need the stored footage to be read again."""
+def check_same(
+    store: CameraStore, request: dict[str, Any], settings: ScanSettings, camera: Camera, matches: Matches
+) -> None:
+    """Refuse other footage, and a request whose results would need the stored footage to be read again."""
     earlier, configured = store.get("request"), store.choices.configured
     differing = [key for key in ("fps", "quick", "model", "extractors") if earlier.get(key) != request[key]]
-    # Files may be added to those named, and named files may have gone.
-    dropped = set(earlier["inputs"]) - set(request["inputs"])
-    if len(dropped) == len(set(earlier["inputs"])) or any(Path(path).exists() for path in dropped):
+    if _has_other_inputs(store, request["inputs"], matches):
         differing.insert(0, "inputs")
+    elif not matches.known and is_another_camera(store, camera):
+        differing.insert(0, "camera")
     fixed = ["method", "paper"]
     if configured.method == "paper" or store.history.has_results_without_tracks():
         fixed += ["warmup", "freeze"]
@@ -101,40 +102,29 @@ def check_outside(folder: Path, sources: list[RunSource]) -> None:
         raise OddwatchError(f"{inside.source}: lies in the run that would be replaced; choose another --out")
 
 
-def clear(store: CameraStore, sources: list[RunSource]) -> None:
-    """Remove the earlier run, except the user's own files, evidence, and the verdicts on these `sources`.
+def _has_other_inputs(store: CameraStore, inputs: list[str], matches: Matches) -> bool:
+    """Inputs may be added, be moved or be gone. A named file that holds other footage is another input."""
+    earlier, found = set(store.get("request")["inputs"]), {source.id for source in matches.known.values()}
+    if not (found or any(Path(path).is_dir() for path in earlier.intersection(inputs))):
+        return bool(store.sources.last_read()) or earlier.isdisjoint(inputs)
+    dropped = [Path(path) for path in earlier.difference(inputs) if Path(path).exists()]
+    return bool(dropped) and any(
+        source.id not in found and any(map(Path(source.path).is_relative_to, dropped)) and not absence(source)
+        for source in store.sources.all()
+    )
 
-    Events that are found again in them get their ids back, and no other id is used again.
-    """
-    from oddwatch.app.review.report import remove_report
-    from oddwatch.evaluation.plots import ROC_FILE, SCORES_FILE
 
-    paths = {source.source: Path(source.path) for source in sources}
-    events = store.events.select("1")
-    shown_in = {part.source for stored in events for part in stored.event.parts}
-    same = {
-        old.source
-        for old in store.sources.all()
-        if old.source in shown_in and old.source in paths and _holds(paths[old.source], old)
+def check_sequences(store: CameraStore, sources: list[RunSource], matches: Matches) -> None:
+    """A folder of images is one source. If some were changed or deleted, the rest would count twice."""
+    folders = {
+        s.path for s in sources if s.path not in matches.known and not s.own_time and Path(s.path).is_dir()
     }
-    remove_report(store.folder)
-    with writing(store.folder):
-        for name in (ROC_FILE, SCORES_FILE):
-            (store.folder / name).unlink(missing_ok=True)
-    with store.transaction():
-        for stored in events:
-            if all(part.source in same for part in stored.event.parts):
-                store.events.change(stored.event.id, clip=None, snapshot=None, bytes=0)
-            else:
-                store.events.delete(stored.event.id)
-        store.clear()
-
-
-def _holds(path: Path, source: RunSource) -> bool:
-    try:
-        return measure(path)[2] == source.fingerprint
-    except OSError:
-        return False
+    found = {source.id for source in matches.known.values()}
+    for source in store.sources.all() if folders else ():
+        if source.path in folders and source.id not in found:
+            raise OddwatchError(
+                f"{source.source}: changed since it was scanned into {store.folder}; {START_AGAIN}"
+            )
 
 
 def _digest(path: Path | None) -> str | None:

@@ -24,8 +24,9 @@ def first_detector(sources: list[RunSource], settings: ScanSettings, extensions:
     first = next(readable)
     if settings.model:
         detector = _load(settings.model, extensions)
-        # The model keeps its method, and its warm-up, unless the user names others.
+        # The model keeps its method, its warm-up and its time zone, unless the user names others.
         unsaid = {"method", "paper", "warmup"} - settings.model_fields_set
+        unsaid |= set() if settings.timezone else {"timezone"}
         wanted = settings.for_detector().model_copy(update={k: getattr(detector.settings, k) for k in unsaid})
         detector = load_model(settings.model, wanted, cues=extensions.cues, extractors=extensions.extractors)
         check_shape(detector, first.size, settings.model)
@@ -104,10 +105,13 @@ def save(detector: Detector, store: CameraStore, settings: ScanSettings, extensi
 
 def _teach(detector: Detector, store: CameraStore) -> None:
     """A lesson's name tells its footage and event, so that a verdict that is undone is also untaught."""
-    fingerprints = {source.source: source.fingerprint for source in store.sources.all()}
+    fingerprints = {
+        source.source: source.fingerprint for source in store.sources.former() + store.sources.all()
+    }
+    taught = {stored.event.id for stored in store.taught()}
     for stored in store.events.select("1"):
         name = f"{fingerprints.get(stored.event.source)}-{stored.event.id}-{stored.event.first_frame}"
-        if stored.usual:
+        if stored.event.id in taught:
             detector.teach(name, stored.event)
         else:
             detector.unteach(name)

@@ -1,19 +1,23 @@
 """From a camera's sources and a folder to the list of those that are still to be read."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from oddwatch.atomic import writing
 from oddwatch.detector import Detector
 from oddwatch.errors import OddwatchError
 from oddwatch.events.zones import WatchedArea
 from oddwatch.pipeline.scan import folder as output
-from oddwatch.pipeline.scan import models
+from oddwatch.pipeline.scan import models, overwriting
 from oddwatch.pipeline.scan.feed import Feed
+from oddwatch.pipeline.scan.identity import save_identity
+from oddwatch.pipeline.scan.matching import Matches, match
 from oddwatch.pipeline.scan.settings import ScanSettings
-from oddwatch.pipeline.scan.sources import date, describe, source_name
+from oddwatch.pipeline.scan.sources import describe, source_name
+from oddwatch.pipeline.scan.updating import still_to_read
 from oddwatch.runs import RunSource, RunWarning, locked
 from oddwatch.runs.export import write_exports
 from oddwatch.runs.folder import REPORT
@@ -38,6 +42,8 @@ class Plan:
     growing: str | None
     """The path of a last source that a recorder may still be adding to."""
     notes: list[str] = field(default_factory=list)
+    resumed: bool = False
+    """Whether it goes on with an earlier run."""
 
 
 @contextmanager
@@ -54,46 +60,59 @@ def planned(
     Bad input is refused before anything is created, changed or deleted.
     """
     output.check_free(folder)
-    sources = [describe(source) for source in camera.sources]
     request = output.describe_request(inputs, settings, extensions)
     mask = WatchedArea(settings.zones, settings.mask).mask
     if settings.save_model:
         models.check_destination(settings.save_model)
     first = None
     if settings.overwrite or not is_run(folder):
-        first = _first_detector(folder, sources, settings, extensions)
+        first = _first_detector(folder, camera, settings, extensions)
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     with locked(folder), output.open_store(folder, settings.overwrite) as store:
         if first is None and checkpoints.load_checkpoint(store) is None:
-            first = _first_detector(folder, sources, settings, extensions)
+            first = _first_detector(folder, camera, settings, extensions)
+        zone = settings.timezone or (first and first.settings.timezone) or store.zone.key
+        found = [describe(source) for source in camera.sources_in(ZoneInfo(zone))]
+        matches = match(store.sources.all() + store.sources.former(), found)
+        sources = [source for source in found if source.path not in matches.repeats]
         notes: list[str] = []
         if first is None:
-            output.check_same(store, request, settings)
+            output.check_same(store, request, settings, camera, matches)
+            output.check_sequences(store, sources, matches)
         with store.transaction():
             if first is None:
-                notes, first = _reopen(store, sources, settings, extensions)
+                notes, first = _reopen(store, sources, matches, settings, extensions)
             if first:
-                _begin(store, first, sources, settings)
-            waiting = _still_to_read(store, sources, settings)
+                _begin(store, first, matches, settings)
+            revision = store.revision
+            store.set_zone(zone)
+            waiting = still_to_read(store, sources, matches, settings)
+            outdated = waiting or store.revision != revision
+            save_identity(store, camera)
             store.put("request", request)
             store.put("mask", None if mask is None else state_to_bytes({"mask": mask}))
             store.put("extensions", extensions.names() or None)
-            store.put("skipped", [asdict(_warning(item)) for item in skipped])
+            repeats = [
+                RunWarning(matches.repeats[s.path], s.source, kind="skipped")
+                for s in found
+                if s.path in matches.repeats
+            ]
+            store.put("skipped", [asdict(warning) for warning in [*map(_warning, skipped), *repeats]])
             notes += _configure(store, settings, first)
             store.put("finished", store.get("finished", False) and not waiting)
+        if outdated:
+            (folder / REPORT).unlink(missing_ok=True)  # it would pass for a report on the footage as it is
         if waiting:
-            (folder / REPORT).unlink(missing_ok=True)  # it would pass for a report on all the footage
             notes += write_exports(store)
-        last = camera.sources[-1].path if sources else None
-        growing = sources[-1].path if last and (last.is_dir() or last not in inputs) else None
+        named = sources and sources[-1].path in request["inputs"] and not Path(sources[-1].path).is_dir()
+        growing = sources[-1].path if sources and not named else None
         feed = Feed(store.choices.configured, tuple(store.get("view")), settings.fps, settings.quick)
-        yield Plan(folder, settings, extensions, feed, growing, notes), store, waiting
+        yield Plan(folder, settings, extensions, feed, growing, notes, first is None), store, waiting
 
 
-def _first_detector(
-    folder: Path, sources: list[RunSource], settings: ScanSettings, extensions: Extensions
-) -> Detector:
+def _first_detector(folder: Path, camera: Camera, settings: ScanSettings, extensions: Extensions) -> Detector:
+    sources = [describe(source) for source in camera.sources]
     if not sources:
         raise OddwatchError("no video files or numbered images were found")
     if is_run(folder):
@@ -101,9 +120,9 @@ def _first_detector(
     return models.first_detector(sources, settings, extensions)
 
 
-def _begin(store: CameraStore, detector: Detector, sources: list[RunSource], settings: ScanSettings) -> None:
+def _begin(store: CameraStore, detector: Detector, matches: Matches, settings: ScanSettings) -> None:
     if settings.overwrite or store.get("request"):
-        output.clear(store, sources)
+        overwriting.clear(store, matches)
     if settings.model:
         checkpoints.save_detector(store, checkpoints.PRIOR, detector)
         store.lessons = list(detector.lessons.values())
@@ -118,7 +137,11 @@ def _begin(store: CameraStore, detector: Detector, sources: list[RunSource], set
 
 
 def _reopen(
-    store: CameraStore, sources: list[RunSource], settings: ScanSettings, extensions: Extensions
+    store: CameraStore,
+    sources: list[RunSource],
+    matches: Matches,
+    settings: ScanSettings,
+    extensions: Extensions,
 ) -> tuple[list[str], Detector | None]:
     """Notes for the user, and a new detector if the run should start again.
 
@@ -126,20 +149,14 @@ def _reopen(
     """
     if store.history.has_results_without_tracks():
         check_threshold(store, settings.threshold, store.scale)
-    stored, now = store.sources.all(), {source.path: source for source in sources}
-    if (
-        settings.method != "paper"
-        or settings.warmup
-        or settings.model
-        or now.keys() <= {s.path for s in stored}
-    ):
+    if settings.method != "paper" or settings.warmup or settings.model or len(matches.known) == len(sources):
         return [], None
     detector = models.first_detector(sources, settings, extensions)
     warmup = detector.settings.warmup or 0.0
     if warmup <= 1.2 * store.get("warmup"):
         return [], None
     note = f"There is now enough footage for a warm-up of {warmup:g} s."
-    if all(_state(source) == _state(now.get(source.path)) for source in stored):
+    if {source.id for source in store.sources.all()} <= {source.id for source in matches.known.values()}:
         return [note], detector
     # Some of the earlier footage is gone, so its results stay, and the new footage has a warm-up of its own.
     checkpoint = checkpoints.load_checkpoint(store)
@@ -149,45 +166,6 @@ def _reopen(
         checkpoints.save_checkpoint(store, checkpoints.Checkpoint(), detector)
         return [note], None
     return [], None
-
-
-def _still_to_read(store: CameraStore, sources: list[RunSource], settings: ScanSettings) -> list[RunSource]:
-    """Compare the run with the sources as they are now. Footage that has since been deleted stays in it."""
-    checkpoint = checkpoints.load_checkpoint(store)
-    assert checkpoint
-    stored = [source for source in store.sources.all() if source.id <= checkpoint.marks["sources"]]
-    now = {source.path: source for source in sources}
-    waiting = []
-    for before in stored:
-        source = now.pop(before.path, before)
-        if not before.frames and not (checkpoint.reading and checkpoint.reading[0] == before.id):
-            if source is not before and (_state(source) != _state(before) or _opens(source, settings)):
-                store.sources.delete(before)
-                waiting.append(source)
-        elif _state(source) != _state(before):
-            earlier = checkpoints.load_checkpoint(store, checkpoints.REWIND)
-            later = [s for s in stored if earlier and s.id > earlier.marks["sources"]]
-            if later != [before] or source.bytes <= before.bytes:
-                cause = f"changed since it was scanned into {store.folder}"
-                raise OddwatchError(f"{source.source}: {cause}; {output.START_AGAIN}")
-            checkpoints.rewind(store)
-            return _still_to_read(store, sources, settings)
-        elif checkpoint.reading and checkpoint.reading[0] == before.id:
-            waiting.insert(0, before)
-    _redate(store, sources, settings)
-    return waiting + list(now.values())
-
-
-def _redate(store: CameraStore, found: list[RunSource], settings: ScanSettings) -> None:
-    """--start-time can be given, changed or left out at any time."""
-    own_times, previous = {source.path: source.own_time for source in found}, None
-    for source in store.sources.all():
-        before = source.start_time, source.own_time
-        source.own_time = source.own_time or own_times.get(source.path)
-        date(source, previous, settings.start_time)
-        if (source.start_time, source.own_time) != before:
-            store.sources.redate(source)
-        previous = source
 
 
 def _configure(store: CameraStore, settings: ScanSettings, first: Detector | None) -> list[str]:
@@ -202,16 +180,6 @@ def _configure(store: CameraStore, settings: ScanSettings, first: Detector | Non
         saved.pop("sensitivity", None)
     chosen = [name if name == "zones" else f"{name.replace('_', ' ')} {v:g}" for name, v in saved.items()]
     return [f"Keeping what was chosen for this run: {', '.join(chosen)}."] if chosen else []
-
-
-def _opens(source: RunSource, settings: ScanSettings) -> bool:
-    with suppress(OddwatchError):
-        return bool(next(models.probes([source], settings.fps)))
-    return False
-
-
-def _state(source: RunSource | None) -> tuple[int, int] | None:
-    return (source.bytes, source.modified) if source else None
 
 
 def _warning(item: Skipped) -> RunWarning:

@@ -8,6 +8,8 @@ import math
 import time
 from collections.abc import Callable, Generator, Iterable
 
+import numpy as np
+
 from oddwatch.events.results import Update
 from oddwatch.features.observer import Observation
 from oddwatch.pipeline.loop import CameraLoop
@@ -16,6 +18,7 @@ from oddwatch.pipeline.scan.planning import Plan
 from oddwatch.pipeline.scan.sources import date
 from oddwatch.pipeline.scan.threads import made_ahead, single_threaded_libraries
 from oddwatch.runs import RunSource, RunWarning
+from oddwatch.runs.empty_view import small_jpeg
 from oddwatch.runs.export import write_exports
 from oddwatch.runs.judging import judge, needs_judging
 from oddwatch.runs.linking import relink
@@ -44,7 +47,11 @@ class Scanner:
         self._plan, self._store, self._checkpoint = plan, store, checkpoint
         self._freeze = self.detector.settings.freeze
         self._learned_before = set(self.detector.footage)
-        self._previous = self._restore()
+        store.cut_back(checkpoint.marks)
+        self._previous = store.sources.last_read()
+        if checkpoint.reading and not store.sources.get(checkpoint.reading[0]):
+            checkpoint.reading = None  # it was taken out, to be read from its start
+        self._ends: dict[int, tuple[RunSource, np.ndarray, np.ndarray]] = {}
         self._loop = CameraLoop(store, self.detector, checkpoint.since)
         self._committed_clock = self.detector.seconds_seen
         self._stills: list[Still] = []
@@ -68,7 +75,7 @@ class Scanner:
         def all_records() -> Generator[Record]:
             for source in sources:
                 stored = self._store.sources.named(source.source)
-                if stored is None or stored.path != source.path:
+                if stored is None:
                     yield from records(source) or feed.records(source)
                 elif reading and stored.id == reading[0]:
                     yield from feed.records(source, reading[1:] if reading[1] >= 0 else None)
@@ -98,6 +105,7 @@ class Scanner:
         match record:
             case list():
                 # No checkpoint in the middle of a source, since the observer's state is elsewhere.
+                self._keep_ends([seen.grey for seen in record if seen.grey is not None])
                 self._track(record)
                 if self.detector.seconds_seen - self._committed_clock >= CHECKPOINT_FOOTAGE:
                     self._committed_clock = self.detector.seconds_seen
@@ -119,8 +127,10 @@ class Scanner:
         self._checkpoint.reading = (source.id, source.frames - 1, source.duration) if source else None
         with self._store.transaction():
             self._loop.commit()
+            for seen_in, first, last in self._ends.values():
+                self._store.sources.save_end_frames(seen_in, small_jpeg(first), small_jpeg(last))
             checkpoints.save_checkpoint(self._store, self._checkpoint, self.detector, key)
-        self._saved_clock = self.detector.seconds_seen
+        self._ends, self._saved_clock = {}, self.detector.seconds_seen
         self._save_due = time.monotonic() + max(_CHECKPOINT_WAIT, 30 * (time.monotonic() - began))
 
     def flush(self) -> None:
@@ -133,12 +143,6 @@ class Scanner:
         assert self._loop.source
         return self._loop.source
 
-    def _restore(self) -> RunSource | None:
-        """Returns the last source that the run holds."""
-        self._store.cut_back(self._checkpoint.marks)
-        rows = self._store.run("SELECT max(id) FROM sources")
-        return self._store.sources.get(rows[0][0] or 0)
-
     def _save_if_due(self) -> None:
         passed = self.detector.seconds_seen - self._saved_clock
         if passed >= CHECKPOINT_FOOTAGE or time.monotonic() > self._save_due:
@@ -149,7 +153,14 @@ class Scanner:
         stills, self._stills = self._stills, []
         if stills:
             self._loop.reach(stills[-1].time, stills[-1].number)
+            self._keep_ends([still.grey(*self._plan.feed.still_size()) for still in (stills[0], stills[-1])])
             self._track([seen for s in stills for seen in self.detector.observe(s, s.time, s.number)])
+
+    def _keep_ends(self, pictures: list[np.ndarray]) -> None:
+        """Note the first and the latest picture of the open source, until the next checkpoint stores them."""
+        if pictures and self.detector.settings.method == "default":
+            source, first, _ = self._ends.get(self._source.id, (self._source, pictures[0], None))
+            self._ends[source.id] = source, first, pictures[-1]
 
     def _track(self, observations: list[Observation]) -> None:
         for observation in observations:
@@ -170,18 +181,18 @@ class Scanner:
                 judge(self._store, self._plan.extensions)
             relink(self._store)
             self.notes += write_exports(self._store)
-            self.events = self._store.run("SELECT count(*) FROM events WHERE shown")[0][0]
+            self.events = self._store.events.count_shown()
 
     def _open(self, opened: Opened) -> None:
         source, reading = opened.source, self._checkpoint.reading
-        if reading and self._previous and self._previous.path == source.path:
+        if reading and self._previous and self._previous.source == source.source:
             source = self._previous
             source.frames, source.duration = reading[1] + 1, reading[2]
             self._loop.resume(source)
         else:
             if source.path == self._plan.growing:
                 self.save(checkpoints.REWIND)
-            date(source, self._previous, self._plan.settings.start_time)
+            date(source, self._previous, self._plan.settings.start_time, self._store.zone)
             source.size = opened.probe.size if opened.probe else (0, 0)
             self._after(self._loop.open(source))
         if self.detector.scoring and self._learned_before:  # a model does not learn its own footage twice
@@ -192,8 +203,12 @@ class Scanner:
         self._after(self._loop.cut())
         source = self._source
         if source.frames:
+            source.packets = closed.packets or source.packets
             self._loop.reach(round(closed.duration, 6), closed.frames - 1)
             source.fps = round(source.frames / source.duration, 4) if source.duration else 0.0
+        if source.frames == 1 and not closed.packets:
+            lone = "a single picture shows no motion"
+            self._loop.warn(RunWarning(lone, None, 0.0, source.duration, "note", "uncompared"))
         if closed.failure or not source.frames:
             cause = closed.failure or "no frame could be read"
             self._loop.warn(RunWarning(cause, start=source.duration if source.frames else None))

@@ -73,7 +73,7 @@ class Analysis:
 
     def push(self, frame: Frame) -> None:
         self.tend()
-        self.recorder.now = datetime.fromtimestamp(self._placing.unix + frame.time).astimezone()
+        self.recorder.now = datetime.fromtimestamp(self._placing.unix + frame.time, self.recorder.zone)
         self.loop.reach(frame.time, frame.number, frame.size)
         update = self._learn(frame) if self.learning else self.loop.push(frame, frame.time, frame.number)
         detector = self.loop.detector

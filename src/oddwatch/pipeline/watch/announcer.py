@@ -1,8 +1,10 @@
 """Makes one camera's events known: stored first where the disk allows, then printed and sent."""
 
 import threading
+import time
 from dataclasses import dataclass, replace
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from oddwatch.alerts.arming import Arming
 from oddwatch.alerts.policy import AlertPolicy, Withheld
@@ -17,7 +19,7 @@ from oddwatch.store.camera import CameraStore
 from oddwatch.store.records import StoredEvent
 
 _MOST_UNSTORED = 1000  # events that are kept in memory while the store takes none
-_OWN_COLUMNS = ("began", "open", "late", "interrupted", "alerted", "snapshot", "bytes")
+_OWN_COLUMNS = ("began", "played", "open", "late", "interrupted", "alerted", "snapshot", "bytes")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Shared:
     faults: Faults
     page: str | None
     """The address that links start with."""
+    zones: dict[str, ZoneInfo]
+    """Of each camera's clock."""
 
 
 @dataclass
@@ -45,10 +49,12 @@ class Notice:
 
 
 class Announcer:
-    """`when` is the local time that the footage has reached."""
+    """`when` is the time that the footage has reached, on the camera's clock."""
 
     def __init__(self, store: CameraStore, shared: Shared) -> None:
-        self.store, self.shared = store, shared
+        self.store, self.shared, self.zone = store, shared, shared.zones[store.name]
+        self.replaying = False
+        """Whether the footage is old recordings."""
         self._policy = AlertPolicy(shared.config.alerts)
         self._lock = threading.Lock()
         self._unstored: dict[int, StoredEvent] = {}
@@ -62,6 +68,7 @@ class Announcer:
         record = StoredEvent(
             replace(event, id=self.shared.ids.next()), began, open=True, late=withheld == "late"
         )
+        record.played = time.time() if self.replaying else None
         notice = Notice(record)
         self.shared.lines.print(self._announce("start", notice, when, picture, withheld))
         return notice
@@ -96,7 +103,9 @@ class Announcer:
     def end_interrupted(self) -> None:
         """End the events that a killed watch left open."""
         for record in self.store.events.select("open ORDER BY id"):
-            urgent = self._policy.is_urgent(record.event, datetime.fromtimestamp(record.began or 0))
+            urgent = self._policy.is_urgent(
+                record.event, datetime.fromtimestamp(record.began or 0, self.zone)
+            )
             self.end(Notice(replace(record, interrupted=True), urgent))
 
     def file_name(self, record: StoredEvent, suffix: str) -> str:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from oddwatch.alerts.target import time_of_day
 from oddwatch.errors import OddwatchError
 from oddwatch.logs import cause, log_fault
 from oddwatch.objects.live import LiveLabeller
@@ -19,6 +18,7 @@ from oddwatch.pipeline.watch.recorder import Recorder
 from oddwatch.pipeline.watch.status import CameraStatus, Counters, State
 from oddwatch.settings import Settings
 from oddwatch.store.camera import CameraStore
+from oddwatch.timezones import time_of_day
 from oddwatch.video.frame import Frame
 from oddwatch.video.streams.opening import StreamOpener, is_file
 
@@ -38,13 +38,15 @@ class LiveCamera:
     ) -> None:
         self.name, self.store = store.name, store
         self._config, self._shared, self._labeller = shared.config.cameras[self.name], shared, labeller
-        self.settings: Settings = self._config.detector_settings()
+        zone = {"timezone": shared.zones[self.name].key}
+        self.settings: Settings = self._config.detector_settings().model_copy(update=zone)
         self._analysis: Analysis | None = None
         self._configured = False
         self._configure()
         self._stopping, self._clips = threading.Event(), clips
         self._input = self._make_input()
         self.announcer = Announcer(store, shared)
+        self.announcer.replaying = isinstance(self._input, Recordings)
         self.recorder = Recorder(self.announcer, self._input.footage, clips)
         self._fault: str | None = None
         self._studying = False
@@ -72,11 +74,6 @@ class LiveCamera:
         return self.finished and (bool(self._fault) or self._input.failed())
 
     @property
-    def replayed_until(self) -> float | None:
-        """The Unix time that a folder of recordings has reached."""
-        return self.recorder.now.timestamp() if isinstance(self._input, Recordings) and self.picture else None
-
-    @property
     def picture(self) -> Frame | None:
         """The latest."""
         return self._input.picture
@@ -94,7 +91,7 @@ class LiveCamera:
             sensitivity=self.settings.sensitivity,
             zones=self.settings.zones,
             armed=arming.is_armed(self.name),
-            snoozed_until=time_of_day(snoozed) if snoozed else None,
+            snoozed_until=time_of_day(snoozed, self.announcer.zone) if snoozed else None,
             schedule=[str(hours) for hours in arming.schedules[self.name]],
         )
 
@@ -120,6 +117,7 @@ class LiveCamera:
 
     def _configure(self) -> None:
         with self._shared.faults.caught(f"{self.name}: storing its settings"):
+            self.store.set_zone(self._shared.zones[self.name].key)
             self.store.choices.configure(self._config.detector_settings())
             self._configured = True
             self.refresh()
@@ -139,7 +137,7 @@ class LiveCamera:
         address = self._config.url.get_secret_value()
         if not (is_file(address) and Path(address).is_dir()):
             return Stream(self.name, StreamOpener(address, self._config), self._stopping)
-        recordings = Recordings(Path(address), self._stopping)
+        recordings = Recordings(Path(address), self._shared.zones[self.name], self._stopping)
         recordings.after_frame = self._keep_pace
         return recordings
 

@@ -67,7 +67,10 @@ def _write(announcer: Announcer, notice: Notice, track: Part, packets: list[Pack
         return False
 
     def caption(_: Part, time: float) -> tuple[str, str]:
-        return announcer.store.name, f"{datetime.fromtimestamp(zero + time):%Y-%m-%d %H:%M:%S}"
+        return (
+            announcer.store.name,
+            f"{datetime.fromtimestamp(zero + time, announcer.zone):%Y-%m-%d %H:%M:%S}",
+        )
 
     with replacing(announcer.shared.folder.prepare(announcer.file_name(notice.record, ".mp4"))) as draft:
         write_clip(Path(draft.name), [(track, chain([first], frames))], clip_size(track.size), caption)

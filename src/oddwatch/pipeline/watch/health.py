@@ -3,11 +3,11 @@
 import time
 
 from oddwatch.alerts.mqtt import Broker
-from oddwatch.alerts.target import time_of_day
 from oddwatch.logs import log
 from oddwatch.pipeline.watch.announcer import Shared
 from oddwatch.pipeline.watch.camera import LiveCamera
 from oddwatch.pipeline.watch.status import CONNECTING, SEEING, CameraStatus
+from oddwatch.timezones import time_of_day
 
 _COMPLAIN_EVERY = 300.0  # seconds between messages about dropped frames
 
@@ -63,5 +63,6 @@ class HealthMonitor:
             self._alerted = True
 
     def _alert(self, kind: str, ago: float, problem: str | None) -> None:
-        about = {"time_of_day": time_of_day(time.time() - ago), "problem": problem, "urgent": True}
+        since = time_of_day(time.time() - ago, self._camera.announcer.zone)
+        about = {"time_of_day": since, "problem": problem, "urgent": True}
         self._shared.router.send({"type": kind, "camera": self._camera.name, **about})

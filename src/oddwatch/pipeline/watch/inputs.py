@@ -3,17 +3,21 @@
 import threading
 import time
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Protocol
 
 from oddwatch.app.review.clips import clip_size
 from oddwatch.errors import OddwatchError
 from oddwatch.logs import log
+from oddwatch.pipeline.scan.matching import match
+from oddwatch.pipeline.scan.sources import describe
 from oddwatch.pipeline.watch.analysis import Analysis
 from oddwatch.pipeline.watch.recorder import Placing
 from oddwatch.pipeline.watch.status import CONNECTING, Counters
+from oddwatch.store.fingerprints import take_fingerprint
 from oddwatch.store.records import RunSource, RunWarning
+from oddwatch.timezones import in_zone
 from oddwatch.video import reading
 from oddwatch.video.cameras import Source, find_camera
 from oddwatch.video.frame import Frame, Unread
@@ -21,6 +25,7 @@ from oddwatch.video.streams.feed import Feed
 from oddwatch.video.streams.footage import Footage
 from oddwatch.video.streams.opening import StreamOpener
 from oddwatch.video.streams.reader import Reader
+from oddwatch.words import counted
 
 _BLIND_AFTER = 30.0  # seconds of packets from which no picture comes
 _DRIFT, _LEAP = 10.0, 300.0  # seconds by which a source's start may be off: while all is quiet, and at most
@@ -113,8 +118,7 @@ class Stream:
             analysis.loop.warn(
                 RunWarning("no pictures came", None, self._pushed_time, frame.time, cause="gap")
             )
-        # With today's offset from UTC, so that the detector's time of day follows summer time.
-        start = datetime.fromtimestamp(zero, datetime.fromtimestamp(now).astimezone().tzinfo)
+        start = datetime.fromtimestamp(zero, analysis.recorder.zone)
         if source is None or _is_misdated(source, start, analysis):
             self._placing = Placing(zero, 0.0)
             name = f"{self._name} {start.isoformat(timespec='milliseconds')}"
@@ -133,21 +137,25 @@ class Stream:
 
 def _is_misdated(source: RunSource, start: datetime, analysis: Analysis) -> bool:
     assert source.start_time
-    off = abs(start.replace(tzinfo=None) - source.start_time.replace(tzinfo=None)).total_seconds()
+    off = abs(start.timestamp() - source.start_time.timestamp())
     return off > _LEAP or (off > _DRIFT and analysis.idle)
 
 
 class Recordings:
-    """A folder of one camera's files, played in order and as fast as they decode, each at its own time."""
+    """A folder of one camera's files, played in order and as fast as they decode, each at its own time.
+
+    A file is played into a camera's store only once.
+    """
 
     finite = True
 
-    def __init__(self, folder: Path, stopping: threading.Event) -> None:
+    def __init__(self, folder: Path, zone: tzinfo, stopping: threading.Event) -> None:
         self.footage = Footage(clip_size, always_copy=True)
         self.picture: Frame | None = None
         self.after_frame: Callable[[], None] = lambda: None
         """For what must not be outrun."""
-        self._sources, self._stopping = find_camera([folder])[0].sources, stopping
+        self._sources = find_camera([folder], vouched=True)[0].sources_in(zone)
+        self._zone, self._stopping = zone, stopping
         self._frames = self._files = self._unread = 0
         self._ended: Placing | None = None
         """Where the previous file ended."""
@@ -162,9 +170,17 @@ class Recordings:
         return Counters(self._frames, damaged_frames=self._unread, connections=self._files)
 
     def play(self, analysis: Analysis) -> None:
-        for source in self._sources:
+        found = [describe(source) for source in self._sources]
+        matches = match([played for played in analysis.loop.store.sources.all() if played.fingerprint], found)
+        seen = (matches.known.keys() - matches.grown) | matches.repeats.keys()
+        if seen:
+            log.info(
+                "%s: passing over %s played before", analysis.loop.store.name, counted(len(seen), "recording")
+            )
+        for source, about in zip(self._sources, found, strict=True):
             try:
-                self._play_file(source, analysis)
+                if about.path not in seen:
+                    self._play_file(source, about, analysis)
             except OddwatchError as error:
                 self._unread += 1
                 log.warning("%s", error)
@@ -172,12 +188,13 @@ class Recordings:
                 return
         analysis.finish()
 
-    def _play_file(self, source: Source, analysis: Analysis) -> None:
-        ended = self._ended or Placing(source.start.timestamp() if source.start else time.time(), 0.0)
-        unix = source.start.timestamp() if source.start else ended.unix
+    def _play_file(self, source: Source, about: RunSource, analysis: Analysis) -> None:
+        start = source.start and in_zone(source.start, self._zone)
+        ended = self._ended or Placing(start.timestamp() if start else time.time(), 0.0)
+        unix = start.timestamp() if start else ended.unix
         shift = (ended.footage or 0.0) + min(max(unix - ended.unix, 0.0), _BETWEEN_FILES)
-        about = RunSource(str(source.path), str(source.path.absolute()), start_time=source.start)
-        about.time_origin, about.track = source.time_from, source.track
+        about.start_time, about.time_origin, about.played = start, source.time_from, time.time()
+        about.fingerprint = ""  # it has one once it has been played to its end
         with reading.Reader(source.path, track=source.track) as reader:
             analysis.open(about, Placing(unix, shift))
             self._files += 1
@@ -192,6 +209,8 @@ class Recordings:
                     self._ended = Placing(unix + item.time, shift + item.time)
                     analysis.push(item)
                     self.after_frame()
+        take_fingerprint(about)
+        analysis.loop.resume(about)  # so that the next commit stores it
 
     def _skip(self, stretch: Unread, source: Source, analysis: Analysis) -> None:
         kind = "damaged" if stretch.damage else "gap"

@@ -2,11 +2,13 @@
 
 import shutil
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from oddwatch.detector import Detector
+from oddwatch.errors import OddwatchError
 from oddwatch.logs import cause, log
 from oddwatch.settings import Settings
 from oddwatch.store.model_file import load_model
@@ -24,17 +26,29 @@ def resume(camera: str, path: Path, settings: Settings) -> Detector:
     return detector
 
 
+def zone_of(path: Path) -> str | None:
+    """The time zone in which the model at `path` learned its hours, if it is there and says."""
+    with suppress(OddwatchError):  # `resume` will say why
+        return load_model(path).settings.timezone if path.exists() else None
+    return None
+
+
 def learn_from(camera: str, recordings: Path, path: Path, settings: Settings, stop: threading.Event) -> None:
     """Scan old recordings into the model at `path`. If stopped, it goes on at the next start."""
-    from oddwatch.pipeline.scan.api import scan
+    from oddwatch.pipeline.scan.driver import scan_into
+    from oddwatch.pipeline.scan.progress import Progress
+    from oddwatch.pipeline.scan.settings import ScanSettings
 
     folder = path.with_suffix(".learning")
 
     def work() -> None:
         try:
             path.parent.mkdir(exist_ok=True)
-            result = scan(recordings, folder, settings, save_model=path, report=False, freeze=False)
-            minutes = sum(source.duration for source in result.sources) / 60
+            chosen = settings.model_dump() | {"save_model": path, "report": False, "freeze": False}
+            run = scan_into(
+                [recordings], folder, ScanSettings.model_validate(chosen), Progress(), vouched=True
+            )
+            minutes = sum(source.duration for source in run.sources) / 60
             log.info("%s: learned from %.0f minutes of recordings", camera, minutes)
         except Exception as error:
             log.error("%s: learning from its recordings failed, so it learns live: %s", camera, cause(error))

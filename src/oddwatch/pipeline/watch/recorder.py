@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from oddwatch.alerts.policy import Withheld
-from oddwatch.alerts.target import time_of_day
 from oddwatch.events.results import Event, Part, Update
 from oddwatch.logs import log_fault
 from oddwatch.pipeline.watch.announcer import Announcer, Notice
 from oddwatch.pipeline.watch.clips import BEFORE, ClipExporter, snapshot
+from oddwatch.timezones import time_of_day
 from oddwatch.video.streams.footage import Footage
 from oddwatch.video.streams.packets import Recording
 
@@ -45,8 +45,9 @@ class Recorder:
         """Events so far."""
         self.label: str | None = None
         """Of the latest event that was not muted."""
-        self.now = datetime.now().astimezone()
-        """The local time that the footage has reached."""
+        self.zone = announcer.zone
+        self.now = datetime.now(self.zone)
+        """The time that the footage has reached, on the camera's clock."""
         self.is_muted: Callable[[Event], bool] = lambda event: False
         self._announcer, self._footage, self._clips = announcer, footage, clips
         self._placings: dict[str, Placing] = {}
@@ -161,6 +162,6 @@ class Recorder:
 
     def _named(self, event: Event) -> Event:
         camera, first = self._announcer.store.name, event.parts[0]
-        began = time_of_day(self._placing(first.source).unix + first.start)
+        began = time_of_day(self._placing(first.source).unix + first.start, self.zone)
         parts = [replace(part, source=camera) for part in event.parts]
         return replace(event, source=camera, parts=parts, time_of_day=began)

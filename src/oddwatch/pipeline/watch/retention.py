@@ -19,7 +19,8 @@ class Retention:
     """Age is counted in time that is known to have passed, so that a corrected clock deletes nothing.
 
     While the watch runs, that is monotonic time. Between two runs nothing can tell a break from a
-    correction, so a break counts for at most a quarter of the retention.
+    correction, so a break counts for at most a quarter of the retention. What was found in an old recording
+    is as old as its finding.
     """
 
     def __init__(
@@ -27,31 +28,25 @@ class Retention:
     ) -> None:
         self._limits, self._stores, self._folder, self._state = limits, stores, folder, state
         saved = state.take("retention/")
-        newest = (store.run("SELECT max(began) FROM events")[0][0] for store in stores.values())
-        self._clock: float = saved.get("clock") or max(filter(None, newest), default=time.time())
+        times = (store.events.newest() for store in stores.values())
+        self._clock: float = saved.get("clock") or max(filter(None, times), default=time.time())
         self._monotonic: float | None = None
         self._leaps: list[list[float]] = saved.get("leaps", [])
         """When the clock leapt ahead, and by how much."""
         self._spared: dict[str, float] = saved.get("spared", {})
         """By id, until when each event that is or was kept is safe."""
 
-    def apply(self, replayed: Mapping[str, float] | None = None) -> float:
-        """Delete the oldest events until both limits hold, and return the Unix time of the age limit.
-
-        `replayed` gives the time reached by each camera that plays recordings, which age by that.
-        """
+    def apply(self) -> float:
+        """Delete the oldest events until both limits hold, and return the Unix time of the age limit."""
         now, span = time.time(), self._limits.days * _DAY
         self._note_leap(now, span)
         oldest = now - span - sum(size for _, size in self._leaps)
-        limits = dict.fromkeys(self._stores, oldest) | {
-            name: at - span for name, at in (replayed or {}).items()
-        }
-        self._expire_events(limits, now)
+        self._expire_events(oldest, now)
         self._state.write(
             {"retention/clock": now, "retention/leaps": self._leaps, "retention/spared": self._spared}
         )
-        for name, store in self._stores.items():
-            store.forget_before(limits[name])
+        for store in self._stores.values():
+            store.forget_before(oldest)
         self._bound_history()
         return oldest
 
@@ -66,16 +61,18 @@ class Retention:
         # Once all that came before a leap has expired, it no longer matters.
         self._leaps = [[at, size] for at, size in self._leaps if now - at < span]
 
-    def _expire_events(self, limits: dict[str, float], now: float) -> None:
-        # An event that was taught as usual stays without its files, since it is the lesson.
-        select = "SELECT id, ?, began, bytes, kept FROM events WHERE NOT (open OR usual AND bytes = 0)"
-        rows = sorted(tuple(row) for name, store in self._stores.items() for row in store.run(select, name))
+    def _expire_events(self, oldest: float, now: float) -> None:
+        rows = sorted(
+            (number, name, found, size, kept)
+            for name, store in self._stores.items()
+            for number, found, size, kept in store.events.expiring()
+        )
         self._spared = {number: until for number, until in self._spared.items() if until > now}
         self._spared |= {str(number): now + _GRACE for number, *_, kept in rows if kept}
         rows = [row for row in rows if str(row[0]) not in self._spared]
         excess = sum(size for _, _, _, size, _ in rows) - self._limits.gigabytes * 1e9
-        for number, camera, began, size, _ in rows:
-            if excess > 0 or began < limits[camera]:
+        for number, camera, found, size, _ in rows:
+            if excess > 0 or found < oldest:
                 excess -= size
                 self._expire(self._stores[camera], number)
 
@@ -94,18 +91,8 @@ class Retention:
 
     def _bound_history(self) -> None:
         """While the stores are too large, the largest forgets its oldest tenth. One tenth a call will do."""
-        sizes = {name: _used_bytes(store) for name, store in self._stores.items()}
+        sizes = {name: store.used_bytes() for name, store in self._stores.items()}
         if sum(sizes.values()) > max(_HISTORY_SHARE * self._limits.gigabytes * 1e9, _LEAST_HISTORY):
             store = self._stores[max(sizes, key=lambda name: sizes[name])]
-            tenth = store.run("SELECT count(*) / 10 FROM subjects")[0][0]
-            for (time_then,) in store.run(
-                "SELECT ended FROM subjects ORDER BY ended LIMIT 1 OFFSET ?", tenth
-            ):
-                store.forget_before(time_then)
-
-
-def _used_bytes(store: CameraStore) -> int:
-    pages, free, size = (
-        store.run(f"PRAGMA {name}")[0][0] for name in ("page_count", "freelist_count", "page_size")
-    )
-    return int((pages - free) * size)
+            if time_then := store.subjects.end_of_oldest_tenth():
+                store.forget_before(time_then, also_played=True)

@@ -4,6 +4,7 @@ import shutil
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from oddwatch import objects
 from oddwatch.alerts.arming import Arming
@@ -11,12 +12,12 @@ from oddwatch.alerts.mqtt import Broker
 from oddwatch.alerts.outbox import Outbox, QueueStatus
 from oddwatch.alerts.routing import Router
 from oddwatch.alerts.state_file import StateFile
-from oddwatch.alerts.target import time_of_day
 from oddwatch.alerts.targets import make_targets
 from oddwatch.atomic import writing
 from oddwatch.logs import log
 from oddwatch.objects.interface import ObjectDetector
 from oddwatch.objects.live import LiveLabeller
+from oddwatch.pipeline.watch import models
 from oddwatch.pipeline.watch.announcer import Announcer, Shared
 from oddwatch.pipeline.watch.camera import LiveCamera
 from oddwatch.pipeline.watch.clips import ClipExporter
@@ -28,9 +29,9 @@ from oddwatch.pipeline.watch.retention import Retention
 from oddwatch.pipeline.watch.status import SEEING, Faults, Health
 from oddwatch.pipeline.watch.upgrade import adopt_waiting_alerts
 from oddwatch.store.folders import LIVE_STORES, open_live_store
+from oddwatch.timezones import time_of_day
 
 _TIDY_EVERY = 60.0  # seconds
-_TIDY_REPLAY_EVERY = 6 * 3600.0  # seconds of recordings
 _RETRY_EVERY = 5.0  # seconds between attempts to write what the disk did not take
 _BUSY_WAIT = 1000  # milliseconds
 _LEAST_FREE = 1_000_000  # bytes
@@ -65,14 +66,20 @@ class WatchService:
         for store in configured.values():  # no alert waits long for another process that holds a store
             store.run(f"PRAGMA busy_timeout = {_BUSY_WAIT}")
         self._state = StateFile(out / "alerts.sqlite")
-        self.arming = Arming(config.schedules(), self._state)
+        zones = {name: store.zone for name, store in self.stores.items()}
+        for name, camera in config.cameras.items():
+            is_new = configured[name].get("settings") is None
+            if given := camera.timezone or (is_new and models.zone_of(self._files.model(name))):
+                zones[name] = ZoneInfo(given)
+        self.arming = Arming(config.schedules(), zones, self._state)
         self.retention = Retention(config.retention, self.stores, self._files, self._state)
         self.outbox = Outbox(make_targets(config.alerts, self.arming), self._state, self._files.snapshot)
         adopt_waiting_alerts(out, self.outbox, self._state)
         ids = EventIds(out / "last-event-id", max(store.events.last_id() for store in self.stores.values()))
-        router = Router(config.alerts, self.outbox)
+        router = Router(config.alerts, self.outbox, zones)
+        page = config.web.url or page
         self._shared = Shared(
-            config, self._files, ids, self.arming, router, Lines(), self._faults, config.web.url or page
+            config, self._files, ids, self.arming, router, Lines(), self._faults, page, zones
         )
         self._clips = ClipExporter()
         self.cameras = {
@@ -86,7 +93,6 @@ class WatchService:
         ]
         self._tidied_at = self._retried_at = -_TIDY_EVERY
         self._degraded_at = -_DEGRADED_ALERT_EVERY
-        self._tidied_replay = 0.0
 
     @property
     def revision(self) -> int:
@@ -124,12 +130,10 @@ class WatchService:
             for monitor in self._monitors:
                 monitor.check()
         now = time.monotonic()
-        replayed = {name: at for name, camera in self.cameras.items() if (at := camera.replayed_until)}
-        reached = max(replayed.values(), default=0.0)
-        if now - self._tidied_at >= _TIDY_EVERY or abs(reached - self._tidied_replay) >= _TIDY_REPLAY_EVERY:
-            self._tidied_at, self._tidied_replay = now, reached
+        if now - self._tidied_at >= _TIDY_EVERY:
+            self._tidied_at = now
             with self._faults.caught("deleting old events"):
-                self.outbox.expire(self.retention.apply(replayed))
+                self.outbox.expire(self.retention.apply())
         if now - self._retried_at >= _RETRY_EVERY:
             self._retried_at = now
             self._catch_up()
@@ -164,7 +168,8 @@ class WatchService:
         if problems and time.monotonic() - self._degraded_at >= _DEGRADED_ALERT_EVERY:
             self._degraded_at = time.monotonic()
             log.warning("cannot record: %s; alerts are still sent", problems[0])
-            about = {"time_of_day": time_of_day(time.time()), "problem": problems[0], "urgent": True}
+            now = time_of_day(time.time(), next(iter(self._shared.zones.values())))
+            about = {"time_of_day": now, "problem": problems[0], "urgent": True}
             self._shared.router.send({"type": "degraded", "camera": None, **about})
 
     def _disk_problems(self) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from oddwatch.alerts.outbox import Entry, Outbox
 from oddwatch.alerts.state_file import StateFile
 from oddwatch.errors import OddwatchError
+from oddwatch.runs.export import set_aside
 
 
 def adopt_waiting_alerts(folder: Path, outbox: Outbox, state: StateFile) -> None:
@@ -25,4 +26,6 @@ def adopt_waiting_alerts(folder: Path, outbox: Outbox, state: StateFile) -> None
         raise OddwatchError(f"{old}: damaged: {error}") from None
     outbox.add(entries)
     if not state.problem:
-        old.rename(folder / "events-0.1.sqlite")
+        if (aside := folder / "events-0.1.sqlite").exists():  # version 0.1 has run here again since
+            set_aside(aside)
+        old.rename(aside)

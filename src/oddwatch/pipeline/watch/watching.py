@@ -49,12 +49,12 @@ def load_config(source: str, camera_options: dict[str, Any], web_options: dict[s
 def _checked(name: str, camera: CameraConfig, folder: Path) -> CameraConfig:
     """Find now what no amount of reconnecting would mend."""
     try:
-        WatchedArea(camera.zones, camera.mask)
+        area = WatchedArea(camera.zones, camera.mask)
         if camera.ca_file:
             camera.context()
     except OddwatchError as error:
         raise OddwatchError(f"{name}: {error}") from None
-    for problem in rules.problems(camera):
+    for problem in rules.problems(camera, area=area):
         log.warning("%s: %s", name, problem)
     address = camera.url.get_secret_value()
     if not is_file(address):
@@ -64,7 +64,7 @@ def _checked(name: str, camera: CameraConfig, folder: Path) -> CameraConfig:
         # It may be a URL that has lost its beginning, password and all.
         shown = name if set(address) & set(":@=?") else path
         raise OddwatchError(f"{shown}: no such video file, and not an address that starts like rtsp://")
-    sources = find_camera([path])[0].sources if path.is_dir() else [Source(path)]
+    sources = find_camera([path], vouched=True)[0].sources if path.is_dir() else [Source(path)]
     found = probes([RunSource(str(each.path), str(each.path), track=each.track) for each in sources], None)
     default = warmup_for(found)  # this also refuses what is not video
     return camera.model_copy(update={"url": SecretStr(str(path)), "warmup": camera.warmup or default})
@@ -88,7 +88,7 @@ def watch(config: WatchConfig, out: Path, should_stop: Callable[[], bool]) -> bo
         out.mkdir(parents=True, exist_ok=True)
     for name, camera in config.cameras.items():
         if camera.learn_from and not DataFolder(out).model(name).exists():
-            find_camera([camera.learn_from])  # so that a wrong folder is refused now
+            find_camera([camera.learn_from], vouched=True)  # so that a wrong folder is refused now
     with locked(out), listen(config.web) as socket:
         for camera in {camera.method: camera for camera in config.cameras.values()}.values():
             load_kernels(camera)
