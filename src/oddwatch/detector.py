@@ -5,6 +5,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, cast
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from oddwatch.model import methods
 from oddwatch.model.plugins import Plugins
 from oddwatch.settings import Settings
 from oddwatch.state import State
+from oddwatch.timezones import utc_offset
 
 if TYPE_CHECKING:
     from oddwatch.features.extraction import Extractor
@@ -59,6 +61,7 @@ class Detector:
         self._plugins = Plugins(cues, extractors)
         self._next_frame, self._first_subject = 0, 1
         self._start = self._latest = math.nan  # `wall_seconds` of the source, and of the last frame
+        self._unix_start = self._unix_latest = math.nan  # the same as Unix times, if `cut` was given a zone
         self._observer: Observer | None = None
         self._made: methods.Method | None = None
         self._timeline, self._monitor, self._linker = Timeline(), ConditionMonitor(), EventLinker()
@@ -128,8 +131,7 @@ class Detector:
         for seen in observations:
             self.view = self.view or seen.size
             self._timeline.place(seen)
-            when, latest, self._latest = self._start + seen.time, self._latest, self._start + seen.time
-            if not seen.step and abs(when - latest) > 2 * LONGEST_STEP:
+            if self._seconds_since_last(seen.time) > 2 * LONGEST_STEP and not seen.step:
                 seen.follows = False  # an empty scene looks the same after hours
             update.unwatched += self._monitor.update(seen.thumbnail, seen.source, seen.time)
             self._method.take(seen, self.condition, self._monitor.jumped, self._start, self.scoring, update)
@@ -149,6 +151,7 @@ class Detector:
             self._made.cut(self.scoring, update)
         if source is not None:
             self.source, self._next_frame, self._start = source, 0, wall_seconds(start)
+            self._unix_start = start.timestamp() if start and start.tzinfo else math.nan
         return self._link(update, linked)
 
     def flush(self) -> Update:
@@ -223,6 +226,7 @@ class Detector:
                 "next_frame": self._next_frame,
                 "start": self._start,
                 "latest": self._latest,
+                "unix": [self._unix_start, self._unix_latest],
             },
             "footage": self.footage,
             "lessons": {name: asdict(lesson) for name, lesson in self.lessons.items()},
@@ -246,6 +250,7 @@ class Detector:
         source = state["source"]
         detector.source, detector._next_frame = source["name"], source["next_frame"]
         detector._start, detector._latest = source["start"], source["latest"]
+        detector._unix_start, detector._unix_latest = source.get("unix", (math.nan, math.nan))
         detector.scoring, detector.footage = state["scoring"], list(state["footage"])
         detector.lessons = {name: Lesson(**lesson) for name, lesson in state["lessons"].items()}
         detector._timeline.restore(state["timeline"])
@@ -273,9 +278,20 @@ class Detector:
             cast("SubjectMethod", self._method) if self.view and self.settings.method == "default" else None
         )
 
+    def _seconds_since_last(self, time: float) -> float:
+        """Move the camera's clock on to this second of the source. A change of daylight saving is no gap."""
+        unix = self._unix_start + time
+        if self.settings.timezone and not math.isnan(unix):
+            self._start = self._unix_start + utc_offset(unix, ZoneInfo(self.settings.timezone))
+        gaps = abs(self._start + time - self._latest), abs(unix - self._unix_latest)
+        self._latest, self._unix_latest = self._start + time, unix
+        return gaps[0] if math.isnan(gaps[1]) else min(gaps)
+
     def _link(self, update: Update, linked: int) -> Update:
         """Link the update's frame results after the first `linked`."""
         for result in update.moments[linked:]:
             assert self.scale and self.threshold is not None
-            self._linker.push(result, self.scale, self.threshold, self._area, self.lessons.values(), update)
+            when = self._start + result.time if result.source == self.source else self._latest
+            hour, lessons = None if math.isnan(when) else when / 3600 % 24, self.lessons.values()
+            self._linker.push(result, self.scale, self.threshold, self._area, lessons, update, hour)
         return update
