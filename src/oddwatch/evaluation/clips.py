@@ -76,6 +76,11 @@ class Clip:
         return self.regions[first:end]
 
     @cached_property
+    def alarm_frames(self) -> np.ndarray:
+        """Two rows: the first frame of each of `alarms`, and the last."""
+        return np.reshape([(part.first_frame, part.last_frame) for _, part in self.alarms], (-1, 2)).T
+
+    @cached_property
     def _region_frames(self) -> np.ndarray:
         return self.regions[:, 0].astype(np.int64)
 

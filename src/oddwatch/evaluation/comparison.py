@@ -1,6 +1,6 @@
 """One run beside its labels, and the figures that follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -9,6 +9,7 @@ import numpy as np
 
 from oddwatch.errors import OddwatchError
 from oddwatch.evaluation.clips import LEAD_IN, Clip, scored_clips
+from oddwatch.evaluation.delays import Hit, hits
 from oddwatch.evaluation.labels import add_boxes, add_labels
 from oddwatch.evaluation.matching import false_alarms, found_labels
 from oddwatch.evaluation.published import add_published, is_published
@@ -62,6 +63,12 @@ class Metrics:
     """Videos of the run that a data set's labels do not name. They are not scored."""
     clips_not_scanned: int
     """Videos that a data set's labels name and the run lacks."""
+    hits: list[Hit] = field(default_factory=list)
+    """The labels that were found."""
+    found_early: int = 0
+    """How many of them only by an event that had been raised long before."""
+    median_delay: float | None = None
+    """In seconds, over the others."""
 
 
 class Comparison:
@@ -100,6 +107,15 @@ class Comparison:
         usual, unusual = zip(*map(_usual_and_unusual, self.clips), strict=True)
         return Roc.of(np.concatenate(usual), np.concatenate(unusual))
 
+    @cached_property
+    def hits(self) -> list[Hit]:
+        return hits(self.clips)
+
+    @property
+    def delays(self) -> list[float]:
+        """In rising order. An event that was going on anyway would pass for a quick one, and is left out."""
+        return sorted(hit.delay for hit in self.hits if not hit.early)
+
     def metrics(self) -> Metrics:
         kinds, missed = self._found()
         false = false_alarms(self.clips)
@@ -131,6 +147,9 @@ class Comparison:
             clips_averaged=len(areas),
             clips_not_labelled=self._not_labelled,
             clips_not_scanned=self._not_scanned,
+            hits=self.hits,
+            found_early=sum(hit.early for hit in self.hits),
+            median_delay=round(float(np.median(self.delays)), 3) if self.delays else None,
         )
 
     def _found(self) -> tuple[dict[str, Count], list[Miss]]:

@@ -1,20 +1,22 @@
-"""The ROC curve, and score against labels, as SVG."""
+"""The ROC curve, score against labels, and several runs side by side, as SVG."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from oddwatch.atomic import replacing, writing
+from oddwatch.errors import redact
 from oddwatch.evaluation.clips import Clip
 from oddwatch.evaluation.comparison import Comparison
 from oddwatch.evaluation.roc import Roc
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-ROC_FILE, SCORES_FILE = "roc.svg", "scores.svg"
+ROC_FILE, SCORES_FILE, COMPARISON_FILE = "roc.svg", "scores.svg", "comparison.svg"
 
 _POINTS = 1200  # along a curve, however long the footage
 _LINE, _ALARM, _LABEL, _ROUTINE = "#1f5fa8", "#c0392b", "#fbd9a0", "#dfe3e6"
@@ -25,8 +27,6 @@ def write_plots(comparison: Comparison, folder: Path) -> list[Path]:
 
     Without both usual and unusual frames there is no ROC curve, and an earlier one is removed.
     """
-    from matplotlib import rc_context
-
     plots = {folder / SCORES_FILE: scores_plot(comparison.clips)}
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -35,18 +35,49 @@ def write_plots(comparison: Comparison, folder: Path) -> list[Path]:
         else:
             (folder / ROC_FILE).unlink(missing_ok=True)
     for path, axes in plots.items():
-        with replacing(path) as file, rc_context({"svg.fonttype": "none", "svg.hashsalt": "oddwatch"}):
-            metadata = {"Title": axes.get_title("left"), "Date": None}
-            axes.figure.savefig(file, format="svg", metadata=metadata)  # type: ignore[union-attr]
+        _save(axes.figure, axes.get_title("left"), path)  # type: ignore[arg-type]
     return list(plots)
+
+
+def write_comparison(compared: Mapping[str, Comparison], path: Path) -> Path:
+    """Write one plot of all these runs, by their names, and return its path."""
+    with writing(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    _save(comparison_plot(compared), "Runs compared", path)
+    return path
+
+
+def comparison_plot(compared: Mapping[str, Comparison]) -> "Figure":
+    """A line for each run in two panels: its ROC curve, and the share of labels found by each delay."""
+    from matplotlib.figure import Figure
+
+    figure = Figure((10, 5 + 0.25 * len(compared)), layout="constrained")
+    curves, delays = figure.subplots(1, 2)
+    longest = 1.1 * max([1.0, *(delay for each in compared.values() for delay in each.delays)])
+    names = []
+    for number, (name, each) in enumerate(compared.items()):
+        style = {"color": f"C{number}", "linestyle": ("-", "--", ":")[number // 10 % 3]}
+        if each.roc:
+            curves.plot(*_roc_points(each.roc), **style)
+        labelled = sum(len(clip.unusual_labels) for clip in each.clips)
+        found = 100 * np.arange(len(each.delays) + 1) / max(labelled, 1)
+        delays.step([0, *each.delays, longest], [*found, found[-1]], where="post", **style)
+        shown = "".join(letter if letter.isprintable() else "?" for letter in redact(name))
+        names.append(f"{shown} (AUC {each.roc.area:.1%})" if each.roc else shown)
+    curves.set_title("Frames", loc="left")
+    _finish_roc(curves)
+    delays.set_title("Labels", loc="left")
+    delays.set(xlabel="Seconds from the label's start", ylabel="Found by then, %")
+    delays.set(xlim=(0, longest), ylim=(-5, 105))
+    for text in figure.legend(delays.lines, names, loc="outside lower left", frameon=False).get_texts():
+        text.set_parse_math(False)  # a folder's name may hold $
+    return figure
 
 
 def roc_plot(roc: Roc) -> "Axes":
     axes = _axes(5, 5, f"Frame AUC {roc.area:.1%}, equal error rate {roc.equal_error_rate:.1%}")
-    along, steps = roc.false_rate + roc.true_rate, np.linspace(0, 2, _POINTS + 1)
-    axes.plot(*(100 * np.interp(steps, along, rate) for rate in (roc.false_rate, roc.true_rate)), color=_LINE)
-    axes.plot((0, 100), (0, 100), "--", color="#999", linewidth=1)
-    axes.set(xlabel="Usual frames flagged, %", ylabel="Unusual frames flagged, %", aspect="equal")
+    axes.plot(*_roc_points(roc), color=_LINE)
+    _finish_roc(axes)
     return axes
 
 
@@ -81,6 +112,23 @@ def scores_plot(clips: list[Clip]) -> "Axes":
     axes.set(xlabel=f"{unit} of scored footage", ylabel="Score", xlim=(0, edges[-1]), ylim=(0, top))
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, frameon=False, borderpad=0)
     return axes
+
+
+def _roc_points(roc: Roc) -> list[np.ndarray]:
+    along, steps = roc.false_rate + roc.true_rate, np.linspace(0, 2, _POINTS + 1)
+    return [100 * np.interp(steps, along, rate) for rate in (roc.false_rate, roc.true_rate)]
+
+
+def _finish_roc(axes: "Axes") -> None:
+    axes.plot((0, 100), (0, 100), "--", color="#999", linewidth=1)
+    axes.set(xlabel="Usual frames flagged, %", ylabel="Unusual frames flagged, %", aspect="equal")
+
+
+def _save(figure: "Figure", title: str, path: Path) -> None:
+    from matplotlib import rc_context
+
+    with replacing(path) as file, rc_context({"svg.fonttype": "none", "svg.hashsalt": "oddwatch"}):
+        figure.savefig(file, format="svg", metadata={"Title": title, "Date": None})
 
 
 def _axes(width: float, height: float, title: str) -> "Axes":

@@ -20,7 +20,7 @@ from oddwatch.store.folders import STORE, open_run_store
 def clear(store: CameraStore, matches: Matches) -> None:
     """Events that are found again get their ids back, and no other id is used again."""
     from oddwatch.app.review.report import remove_report
-    from oddwatch.evaluation.plots import ROC_FILE, SCORES_FILE
+    from oddwatch.evaluation.plots import COMPARISON_FILE, ROC_FILE, SCORES_FILE
 
     sources = {source.source: source for source in store.sources.all() + store.sources.former()}
     coming = {source.source for source in matches.known.values() if source.frames}
@@ -39,7 +39,7 @@ def clear(store: CameraStore, matches: Matches) -> None:
         store.clear(same_camera=bool(coming - store.sources.of_other_cameras()))
     remove_report(store.folder, spared, dropped)
     with writing(store.folder):
-        for name in (ROC_FILE, SCORES_FILE):
+        for name in (ROC_FILE, SCORES_FILE, COMPARISON_FILE):
             (store.folder / name).unlink(missing_ok=True)
 
 
