@@ -24,5 +24,5 @@ def test_words_are_folded_and_names_are_not(tmp_path):
 
 
 def test_another_word_is_refused_with_the_choices(tmp_path):
-    with pytest.raises(OddwatchError, match=r"zones\[1\]\.mode: .*'watch' or 'ignore'"):
+    with pytest.raises(OddwatchError, match=r"zones\[1\]\.mode: .*'watch', 'ignore' or 'bed'"):
         load(tmp_path, "paper", "Ignored")

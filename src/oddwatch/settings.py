@@ -46,7 +46,8 @@ class Zone(StrictModel):
     """A part of the picture. If any zone is watched, everything outside the watched zones is ignored."""
 
     name: str = Field(min_length=1)
-    mode: Literal["watch", "ignore"] = "watch"
+    mode: Literal["watch", "ignore", "bed"] = "watch"
+    """Someone who lies in a `bed`, which may be a sofa, has not fallen. It changes nothing else."""
     polygon: list[tuple[Fraction, Fraction]] = Field(min_length=3, max_length=1000)
     """Corners as (x, y) fractions of the picture's width and height, from the top left."""
 

@@ -8,10 +8,11 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 from support.browser import PHONE, browser, tab  # noqa: F401
-from support.servers import HttpServer
-from support.services import announce, begin, make_service
+from support.servers import HttpServer, until
+from support.services import an_event, announce, begin, make_service
 
 from oddwatch.app.web.server import listen, serving
+from oddwatch.events.results import Update
 
 # ruff: noqa: F811
 
@@ -66,6 +67,20 @@ def test_a_new_event_costs_one_request_and_a_hidden_tab_catches_up_over_a_restar
         tab.evaluate("delete document.hidden")
         expect(tab.locator(".card", has_text="gate")).to_have_count(2)
         expect(tab.locator("#shown")).to_have_text("151 events")
+
+
+def test_a_fall_shows_on_an_offline_cameras_tile_until_it_is_acknowledged(tab, service):
+    event = an_event(cue="fallen")
+    service.cameras["yard"].recorder.take(Update(started=[event], ended=[event]), False, lambda _: False)
+    with page_of(service) as url:
+        tab.goto(url)
+        notice = tab.locator(".camera-fall:visible")
+        expect(notice).to_have_count(1)
+        expect(tab.locator("[data-name=yard] .camera-fall")).to_contain_text("Someone is on the floor")
+        notice.get_by_role("button", name="Acknowledge").click()
+        until(lambda: service.stores["yard"].events.get(1).reviewed)
+        service.tend()
+        expect(notice).to_have_count(0)
 
 
 def test_a_double_tap_gives_no_verdict_and_back_closes_the_card(tab, service):

@@ -145,6 +145,19 @@ def test_the_events_saved_are_those_shown_at_the_same_length(tab, porch, count):
     assert len(Run.open(porch).events) == count
 
 
+def test_a_bed_can_be_drawn_and_hides_no_other_event(window, porch):
+    with served(porch) as url:
+        window.goto(url)
+        press(window, "Zones")
+        window.get_by_label("Mode of the new zone").select_option(label="Bed or sofa")
+        tap_corners(window, WALL)
+        press(window, "Save")
+        expect(window.locator("dialog [role=status]")).to_have_text("Saved")
+        expect(window.locator("dialog .zone.bed:not(.draft)")).to_have_count(1)
+        expect(window.locator(".card-time", has_text="09-07")).not_to_have_count(0)
+    assert [zone.mode for zone in Run.open(porch).settings.zones] == ["bed"]
+
+
 def test_zones_say_saved_only_when_they_are(window, porch):
     def state():
         return window.locator("dialog [role=status]")

@@ -138,9 +138,9 @@ def test_home_assistant_finds_each_camera_even_when_it_starts_later(tmp_path, br
         retained = {message.topic: message.payload for message in listener.heard}
     service.outbox.close()
 
-    form = r"homeassistant/(binary_sensor|sensor|image|switch)/[a-zA-Z0-9_-]+/[a-zA-Z0-9_-]+/config"
+    form = r"homeassistant/(binary_sensor|sensor|image|switch|button)/[a-zA-Z0-9_-]+/[a-zA-Z0-9_-]+/config"
     entities = [json.loads(text) for topic, text in retained.items() if re.fullmatch(form, topic)]
-    assert len({entity["unique_id"] for entity in entities}) == 12
+    assert len({entity["unique_id"] for entity in entities}) == 16
     for entity in (entity for entity in entities if entity["device"]["identifiers"] == ["oddwatch_yard"]):
         topics = [topic for key, topic in entity.items() if key.endswith("_topic") and key != "command_topic"]
         assert set(topics + [check["topic"] for check in entity["availability"]]) <= set(retained)
@@ -154,7 +154,7 @@ def test_any_prefix_gives_ids_that_home_assistant_takes():
     configs = [MqttConfig(url="mqtt://b.example", prefix=prefix) for prefix in ("küche", "köche", "家/庭")]
     topics = [topic for config in configs for topic in discovery(config, "yard")]
     assert all(re.fullmatch(r"homeassistant/\w+/[\w-]+/\w+/config", topic, re.ASCII) for topic in topics)
-    assert len(set(topics)) == 3 * 6
+    assert len(set(topics)) == 3 * 8
 
 
 def test_after_a_network_blip_the_old_will_does_not_stand(tmp_path, broker):

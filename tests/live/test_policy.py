@@ -28,6 +28,7 @@ def heard(service, receiver, *fields):
     [
         ({"label": "cat"}, {"cue": "fallen"}, 19, True),
         ({}, {}, 1, True),
+        ({"subjects": [7], "cue": "fallen"}, {"subjects": [7], "cue": "fallen"}, 19, True),
         ({"subjects": [7]}, {"subjects": [7]}, 19, False),
         ({"subjects": [7]}, {"subjects": [7]}, 31, True),
         ({"subjects": [7]}, {"subjects": [7], "cue": "lingering"}, 5, True),

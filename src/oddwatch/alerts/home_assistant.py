@@ -27,6 +27,18 @@ def discovery(config: MqttConfig, camera: str) -> dict[str, dict[str, Any]]:
             "availability": [running, watching],
             "availability_mode": "all",
         },
+        ("binary_sensor", "fallen"): {
+            "name": "Fallen",
+            "device_class": "safety",
+            "state_topic": f"{base}/fallen",
+        },
+        ("button", "acknowledge"): {
+            "name": "Acknowledge",
+            "icon": "mdi:check",
+            "command_topic": f"{base}/acknowledge/set",
+            "payload_press": "ON",
+            "qos": 1,
+        },
         ("sensor", "state"): {
             "name": "State",
             "state_topic": f"{base}/state",

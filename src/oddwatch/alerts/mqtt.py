@@ -4,6 +4,7 @@ import hashlib
 import json
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -30,6 +31,8 @@ class Broker(Target):
     def __init__(self, config: MqttConfig, arming: Arming | None) -> None:
         self._prefix, self._arming = config.prefix, arming
         self._cameras = sorted(arming.schedules) if arming else []
+        self.acknowledgers: dict[str, Callable[[], None]] = {}
+        """By camera, what stops its reminders."""
         self._status = f"{config.prefix}/status"
         self._lock = threading.Lock()
         self._retained = {
@@ -71,7 +74,7 @@ class Broker(Target):
 
     def _publish(self, alert: Alert) -> MQTTMessageInfo:
         text, base = json.dumps(alert.message), f"{self._prefix}/{alert.message['camera']}"
-        if alert.message["type"] in {"start", "update", "end"}:
+        if alert.message["type"] in {"start", "update", "reminder", "end"}:
             if alert.snapshot:
                 self._client.publish(f"{base}/snapshot", alert.snapshot, qos=1, retain=True)
             self._client.publish(f"{base}/last_event", text, qos=1, retain=True)
@@ -135,5 +138,9 @@ class Broker(Target):
         assert self._arming
         if switch == "armed":
             self._arming.arm(camera, {"ON": True, "OFF": False}[value])
+        elif switch == "acknowledge":
+            if value != "ON":
+                raise ValueError(value)
+            self.acknowledgers[camera]()
         elif switch == "snoozed":
             self._arming.snooze(camera, 60 * (_SNOOZE[value] if value in _SNOOZE else float(value)))

@@ -66,6 +66,10 @@ class Outbox:
         for name in self._news.keys() & {entry.target for entry in added.values()}:
             self._news[name].set()
 
+    def withdraw(self, is_outdated: Callable[[Message], bool]) -> None:
+        with self._lock:
+            self._change({n: None for n, entry in self._entries.items() if is_outdated(entry.message)})
+
     def status(self) -> list[QueueStatus]:
         with self._lock:
             due = [entry.target for entry in self._entries.values() if _is_due(entry)]
@@ -157,7 +161,8 @@ class Outbox:
             if hopeless:
                 log.warning("%s: an alert never reached some of its recipients", entry.target)
             with self._lock:
-                self._change({number: None if hopeless else entry})
+                if number in self._entries:  # it may have been withdrawn meanwhile
+                    self._change({number: None if hopeless else entry})
             raise
         with self._lock:
             self._change({number: None})

@@ -7,6 +7,7 @@ from typing import Literal
 
 from oddwatch.alerts.settings import AlertsConfig
 from oddwatch.events.boxes import gap
+from oddwatch.events.falls import FALLEN
 from oddwatch.events.results import Event
 
 Withheld = Literal["late", "disarmed", "muted", "repeat", "flood"]
@@ -14,7 +15,6 @@ Withheld = Literal["late", "disarmed", "muted", "repeat", "flood"]
 _FLOOD_WINDOW = 600.0  # seconds in which `burst` alerts may be sent
 _NEAR = 0.1  # picture heights between where one event ended and where its repeat starts
 _LIKE_SIZE = 2.0  # largest ratio of the areas of their boxes
-_ALWAYS_SENT = "fallen"
 _TURNS = {"fallen", "left", "taken"}  # an event that becomes one of these is news, even if it was sent
 
 
@@ -63,16 +63,16 @@ class AlertPolicy:
         while self._sent and not 0 <= now - self._sent[0][0] < _FLOOD_WINDOW:
             self._sent.popleft()
         kind, kinds = (event.cue, event.label), [kind for _, u, kind in self._sent if u == urgent]
-        if len(kinds) >= self._config.burst and kind in kinds and event.cue != _ALWAYS_SENT:
+        if len(kinds) >= self._config.burst and kind in kinds and event.cue != FALLEN:
             return True
         self._sent.append((now, urgent, kind))
         return False
 
 
 def _repeats(event: Event, urgent: bool, told: _Told) -> bool:
-    """Whether it is the same subject doing the same thing again."""
+    """Whether it is the same subject doing the same thing again. A second fall never is."""
     earlier = told.event
-    if event.cue not in told.cues or (urgent and not told.urgent):
+    if event.cue == FALLEN or event.cue not in told.cues or (urgent and not told.urgent):
         return False
     if event.subjects or earlier.subjects:
         return not set(event.subjects[:1]).isdisjoint(earlier.subjects)

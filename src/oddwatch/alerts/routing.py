@@ -44,10 +44,30 @@ class Router:
         """Queue an event's end for the programs that were sent its start, in this run or the one before."""
         told = self._told.pop(message["id"], None)
         if told is None and message["alerted"]:
-            camera, urgent = message["camera"], message["urgent"]
-            told = {name for name, route in self._routes.items() if route.timing(camera, urgent) == "now"}
+            told = self._at_once(message)
         names = [name for name in told or () if self._outbox.targets[name].takes_ends]
         self._outbox.add(Entry(name, message, time.time()) for name in names)
+
+    def resume(self, message: Message) -> None:
+        """Tell the programs that were sent an event's end that it goes on. People are not sent ends."""
+        told = self._told[message["id"]] = self._at_once(message) if message["alerted"] else set()
+        names = [name for name in told if self._outbox.targets[name].takes_ends]
+        self._outbox.add(Entry(name, message, time.time()) for name in names)
+
+    def remind(self, message: Message) -> None:
+        """Queue a reminder in place of any that still waits, so that a target's outage piles up none."""
+        self.withdraw_reminders(message["id"])
+        names = self._at_once(message)
+        if message["open"]:
+            self._told.setdefault(message["id"], set()).update(names)
+        self._outbox.add(Entry(name, message, time.time()) for name in names)
+
+    def withdraw_reminders(self, event_id: int) -> None:
+        self._outbox.withdraw(lambda message: message["type"] == "reminder" and message["id"] == event_id)
+
+    def _at_once(self, message: Message) -> set[str]:
+        camera, urgent = message["camera"], message["urgent"]
+        return {name for name, route in self._routes.items() if route.timing(camera, urgent) == "now"}
 
     def _next_summary(self, camera: str | None) -> float:
         zone = self._zones.get(camera or "") or next(iter(self._zones.values()))

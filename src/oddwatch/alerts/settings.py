@@ -95,6 +95,8 @@ class AlertsConfig(StrictModel):
     """Seconds after an event in which a repeat of it is not sent. With 0, every event is sent by itself."""
     burst: int = Field(default=10, ge=1, le=10_000)
     """Alerts from one camera in ten minutes, past which they are sent as summaries."""
+    remind_every: float = Field(default=120, ge=0)
+    """Seconds between alerts about someone who is still on the floor. With 0, there is only the first."""
     offline_after: float = Field(default=30, ge=0)
     """Seconds for which a camera must be offline, covered or frozen before an alert says so."""
     armed: Several[Hours] = Field(default=[], max_length=100)

@@ -62,8 +62,8 @@ class StateFile:
             found = {key: json.loads(value) for key, value in rows}
         except (sqlite3.Error, ValueError, TypeError) as error:
             raise OddwatchError(
-                f"{self._path}: cannot be read ({error}). It holds only waiting alerts and which cameras are"
-                " disarmed: move it away to start without them"
+                f"{self._path}: cannot be read ({error}). It holds only waiting alerts, reminders and which"
+                " cameras are disarmed: move it away to start without them"
             ) from None
         if version > _VERSION:
             raise OddwatchError(f"{self._path}: made by a newer oddwatch; upgrade to open it")

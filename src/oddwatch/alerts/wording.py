@@ -63,6 +63,12 @@ def _one_in_words(message: Message) -> tuple[str, str]:
                 f"Unusual on {camera}{label}",
                 f"{reason[:1].upper()}{reason[1:]}{zones}, at {when}.{rarity}",
             )
+        case "reminder":
+            return (
+                f"Still on the floor on {camera}",
+                f"Someone has been down since {when}, and has not been seen to get up."
+                " Mark the event as reviewed to stop these reminders.",
+            )
         case "offline" | "covered" | "frozen":
             return f"{camera} is {message['type']}", f"Since {when}: {message['problem']}."
         case "online":

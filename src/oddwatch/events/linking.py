@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from oddwatch.events.boxes import enclosing, gap
+from oddwatch.events.falls import FALLEN, FOUND_WITHIN, Place, same_place
 from oddwatch.events.lessons import Lesson
 from oddwatch.events.reasons import REASONS, leading_cue
 from oddwatch.events.results import (
@@ -22,7 +23,7 @@ from oddwatch.events.results import (
     extend_parts,
 )
 from oddwatch.events.rules import CUE as RULE
-from oddwatch.events.zones import WatchedArea
+from oddwatch.events.zones import WatchedArea, lies_in_bed
 from oddwatch.settings import Zone
 from oddwatch.state import State
 
@@ -56,6 +57,18 @@ class _Trail:
     """For each cue that a lesson bears on: the detections that none covers, less those that one does."""
     subjects: list[int] = field(default_factory=list)
     zones: list[str] = field(default_factory=list)
+    down: tuple[float, Place] | None = None
+    """When and where its subject was last on the floor."""
+    held: float | None = None
+    """When the footage went on after a gap, if its subject was down before and has not been found since."""
+
+    def awaits(self, found: Detection, result: FrameResult) -> bool:
+        """Whether it is held, and `found` is where its subject lay."""
+        return (
+            self.held is not None
+            and self.down is not None
+            and same_place(self.down[1], (found.box, result.size))
+        )
 
     def distance(self, found: Detection, result: FrameResult) -> float:
         """From `found` to where the subject could be by now, in picture heights."""
@@ -69,6 +82,13 @@ class _Trail:
         reach = math.inf if not top.subject else -math.inf if top.author else _REACH * result.size[1]
         beside = [d.box for d in detections if d is top or gap(d.box, top.box) <= reach]
         top = replace(top, box=enclosing(beside))
+        if self.held is not None:  # a further part, also where the gap lay within one source
+            first = self.lull[0].track[0] if self.lull else _point(top, result)
+            source, size = (
+                (self.lull[0].source, self.lull[0].size) if self.lull else (result.source, result.size)
+            )
+            self.parts.append(Part(source, size, first.time, first.time, first.frame, first.frame, []))
+            self.held = None
         for part in self.lull:
             for point in part.track:
                 extend_parts(self.parts, part.source, part.size, point)
@@ -81,6 +101,8 @@ class _Trail:
                 self.weights[found.cue] = self.weights.get(found.cue, 0.0) + found.score
                 if found.score >= self.best.get(found.cue, found).score:
                     self.best[found.cue] = replace(found, earlier=[])
+            if found.cue == FALLEN:
+                self.down = result.clock, (found.box, result.size)
             self.subjects += [s for s in (found.subject, found.author) if s and s not in self.subjects]
         self.zones += [zone for zone in area.zones_touched(top.box, result.size) if zone not in self.zones]
         self.last, self.lull = replace(top, earlier=[]), []
@@ -157,22 +179,24 @@ class EventLinker:
         """
         self._threshold = threshold
         if self._trails:
-            over = [
-                t for t in self._trails if result.clock - t.seen > _PATIENCE or t.seen - t.began > _LONGEST
-            ]
-            self._end(over if result.follows else self._trails, update)
+            self._end([trail for trail in self._trails if self._is_over(trail, result, update)], update)
         if not result.detections:
             return
 
-        claimed: dict[int, list[Detection]] = {}
-        weak = []
+        strong, weak = [], []
         for found in result.detections:
+            if lies_in_bed(found, result.size, area.beds):
+                continue
             if found.cue == RULE:
                 found = replace(found, score=threshold)
             if found.score < scale.release(threshold) or self._comes_too_late(found, result, scale):
                 weak.append(found)
             elif _is_shown(found, result, area):
-                claimed.setdefault(self._trail_for(found, result, scale), []).append(found)
+                strong.append(found)
+        self._take_back(strong, result)
+        claimed: dict[int, list[Detection]] = {}
+        for found in strong:
+            claimed.setdefault(self._trail_for(found, result, scale), []).append(found)
         for index, detections in self._gathered(claimed, result, scale).items():
             trail = self._trails[index]
             trail.extend(sorted(detections, key=lambda found: -found.score), result, area)
@@ -180,9 +204,10 @@ class EventLinker:
                 if bearing := [lesson for lesson in lessons if lesson.bears_on(found.cue)]:
                     covered = any(each.holds_at(hour) and each.covers(found, result.size) for each in bearing)
                     trail.untaught[found.cue] = trail.untaught.get(found.cue, 0) + (-1 if covered else 1)
-            self._raise(trail, _UNTAUGHT, update)
+            if not any(_may_carry_on(trail, held, result) for held in self._trails):
+                self._raise(trail, _UNTAUGHT, update)
         for found in weak:
-            for trail in self._trails:
+            for _, trail in self._followed():
                 if found.subject and found.subject == trail.last.subject and trail.seen < result.clock:
                     trail.rest(found, result)
 
@@ -202,6 +227,36 @@ class EventLinker:
     def restore(self, state: State) -> None:
         self.raised, self._threshold = state["raised"], state["threshold"]
         self._trails = _TRAILS.validate_python(state["trails"])
+
+    def _is_over(self, trail: _Trail, result: FrameResult, update: Update) -> bool:
+        """One whose subject was on the floor when the footage broke off is held instead, for a while."""
+        if trail.held is None:
+            if result.follows and result.clock - trail.seen <= _PATIENCE:
+                return trail.seen - trail.began > _LONGEST
+            # A room in which someone lies still looks the same after a gap, so any new source may follow one.
+            new_source = not trail.parts or trail.parts[-1].source != result.source
+            if trail.down is None or (result.follows and not new_source):
+                return True
+            went_on = max(result.clock - result.time, trail.seen) if result.follows else result.clock
+            self._raise(trail, 1, update)
+            if went_on - trail.down[0] > _PATIENCE or not trail.id or trail.event().cue != FALLEN:
+                return True
+            trail.held, trail.lull = went_on, []
+        return result.clock - trail.held > FOUND_WITHIN
+
+    def _take_back(self, strong: list[Detection], result: FrameResult) -> None:
+        """Someone found lying there again may first have been odd for another reason. That joins too."""
+        for held in [trail for trail in self._trails if trail.held is not None]:
+            for found in strong:
+                if found.cue == FALLEN and held.awaits(found, result):
+                    for trail in self._trails:
+                        if trail.last.subject == found.subject and _may_carry_on(trail, held, result):
+                            held.lull = trail.parts
+                            self._trails = [other for other in self._trails if other is not trail]
+
+    def _followed(self) -> list[tuple[int, _Trail]]:
+        """Those that are not held, with their indices."""
+        return [(index, trail) for index, trail in enumerate(self._trails) if trail.held is None]
 
     def _comes_too_late(self, found: Detection, result: FrameResult, scale: Scale) -> bool:
         """Whether it is only slightly odd, and long after its subject's event, which it must not stretch."""
@@ -245,15 +300,18 @@ class EventLinker:
             other.subject for other in result.detections if other.score >= scale.release(self._threshold)
         }
         for index, trail in enumerate(self._trails):
+            if found.cue == FALLEN and trail.awaits(found, result):
+                return index
+        for index, trail in self._followed():
             if found.author in trail.subjects or (found.subject and found.subject == trail.last.subject):
                 return index
-        for index, trail in enumerate(self._trails):
+        for index, trail in self._followed():
             # Two that met and go separate ways are two events again.
             if found.subject in trail.subjects and trail.last.subject not in present:
                 return index
         near = [
             (trail.score < scale.level, distance, index)
-            for index, trail in enumerate(self._trails)
+            for index, trail in self._followed()
             if result.clock - trail.odd <= _PATIENCE
             and (distance := trail.distance(found, result)) <= _reach(found, result.size[1])
         ]
@@ -291,6 +349,11 @@ def link_events(
         update.started.clear()
     linker.flush(update)
     return sorted(update.ended, key=lambda event: event.id)
+
+
+def _may_carry_on(trail: _Trail, held: _Trail, result: FrameResult) -> bool:
+    """Whether a trail that is no event yet may turn out to be the person whom `held` awaits."""
+    return not trail.id and trail.last.cue != "view" and held.awaits(trail.last, result)
 
 
 def _is_shown(found: Detection, result: FrameResult, area: WatchedArea) -> bool:

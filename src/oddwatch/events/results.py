@@ -153,7 +153,8 @@ class Event:
     """One incident.
 
     `source`, the times and the frames describe the part that holds the peak. `parts` has more than one
-    entry only where the incident runs across consecutive files of a continuous recording.
+    entry only where the incident runs across consecutive files of a continuous recording, or where
+    someone lies on the floor before and after a gap.
     """
 
     id: int

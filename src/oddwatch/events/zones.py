@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from oddwatch.errors import OddwatchError
-from oddwatch.events.results import Box
+from oddwatch.events.falls import FALLEN
+from oddwatch.events.results import Box, Detection
 from oddwatch.settings import Zone
 
 _SIDE = 256  # zones are drawn on a square this wide, finer than any method's cells
@@ -17,6 +18,7 @@ class WatchedArea:
 
     def __init__(self, zones: list[Zone], mask: Path | np.ndarray | None) -> None:
         self.mask = _read_mask(mask) if isinstance(mask, Path) else mask
+        self.beds = [zone for zone in zones if zone.mode == "bed"]
         watched = self._watched = [zone for zone in zones if zone.mode == "watch"]
         drawn = np.full((_SIDE, _SIDE), 0 if watched else 255, np.uint8)
         for zone in watched + [zone for zone in zones if zone.mode == "ignore"]:
@@ -67,6 +69,16 @@ class WatchedArea:
             share = cv2.resize(self._drawn.astype(np.float32), shape[::-1], interpolation=cv2.INTER_AREA)
             self._cells = share >= share.max() / 2
         return self._cells
+
+
+def lies_in_bed(found: Detection, size: tuple[int, int], zones: list[Zone]) -> bool:
+    """By the middle of the box alone: someone on the floor beside a bed overlaps it in the picture."""
+    x, y, width, height = found.box
+    middle = (x + width / 2) / size[0], (y + height / 2) / size[1]
+    return found.cue == FALLEN and any(
+        zone.mode == "bed" and cv2.pointPolygonTest(np.array(zone.polygon, np.float32), middle, False) >= 0
+        for zone in zones
+    )
 
 
 def is_in(polygon: list[tuple[float, float]], box: Box, size: tuple[int, int]) -> bool:

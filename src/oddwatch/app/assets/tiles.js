@@ -55,14 +55,25 @@ function makeTile(name) {
   const settings = button("Zones", () => openZones(name), { "aria-label": `Zones of ${name}` });
   const alerts = alertMenu(`Alerts of ${name}`, () => [name]);
   const otherZones = changes();
+  let falls = [];
+  const down = el("p", { class: "camera-fall", role: "alert", hidden: true }, "Someone is on the floor", button("Acknowledge", acknowledge));
   const element = el(
     "article",
     { class: "camera", "data-name": name },
     el("div", { class: "camera-picture" }, picture, zones, why, dropped),
+    down,
     el("div", { class: "camera-foot" }, el("h3", { title: name }, name), state, alerts.menu, settings),
   );
   picture.onload = () => ([askedAt, late, picture.hidden] = [null, false, false]);
   picture.onerror = () => ([askedAt, late, picture.hidden] = [null, true, true]);
+
+  async function acknowledge() {
+    try {
+      await Promise.all(falls.map((id) => send("PATCH", `events/${id}`, { query: { camera: name }, body: { reviewed: true } })));
+    } catch (error) {
+      toast(`Not acknowledged: ${error.message}`);
+    }
+  }
 
   function fetchPicture(camera) {
     if (askedAt && Date.now() - askedAt > SLOW_PICTURE) [askedAt, late] = [null, true];
@@ -82,6 +93,8 @@ function makeTile(name) {
     put(state, words);
     put(why, problem).hidden = !problem;
     put(dropped, `${count(camera.dropped_frames, "frame")} dropped`).hidden = !camera.dropped_frames;
+    falls = camera.fallen;
+    down.hidden = !falls.length;
     alerts.show(alertState(camera));
     settings.disabled = !camera.size;
     if (!otherZones(camera.zones, camera.size) || !camera.size) return;

@@ -7,7 +7,7 @@ import { pointOn, scene, zoneMark } from "./scene.js";
 
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const HELP = "Click or tap each corner. By keyboard: arrows move, Space sets a corner, Enter finishes.";
-const MODES = { watch: "Watch only here", ignore: "Ignore" };
+const MODES = { watch: "Watch only here", ignore: "Ignore", bed: "Bed or sofa" };
 const SMALLEST = 0.0005; // of the picture
 
 // A JSON string is a TOML string too, except that TOML also forbids a bare DEL.

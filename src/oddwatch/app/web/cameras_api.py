@@ -35,6 +35,9 @@ class CameraStatus(BaseModel):
     armed: bool = Field(default=False, description="By the switch and the schedule, whatever the snooze")
     snoozed_until: str | None = None
     schedule: list[str] = []
+    fallen: list[int] = Field(
+        default=[], description="Events of people on the floor. Mark one as reviewed to stop its reminders"
+    )
 
 
 class AlertStatus(BaseModel):

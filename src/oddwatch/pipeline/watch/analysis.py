@@ -5,6 +5,7 @@ import time
 from datetime import datetime
 
 from oddwatch.events import rules
+from oddwatch.events.falls import FALLEN
 from oddwatch.events.results import Event, Label, Update
 from oddwatch.objects.live import CameraLabeller
 from oddwatch.pipeline.loop import CameraLoop
@@ -49,6 +50,8 @@ class Analysis:
         self._save_at = time.monotonic() + _SAVE_EVERY
         recorder.is_muted = self._is_muted
         self.stale.set()
+        if any(event.cue == FALLEN for event in loop.detector.ongoing()):
+            loop.flush()  # the saved model would carry that event on, and never raise it for this recorder
 
     @property
     def learned(self) -> float:
@@ -136,6 +139,8 @@ class Analysis:
         update.ended = [self._labelled(event) for event in update.ended]
         for event in update.ended:
             self._waiting_since.pop(event.id, None)
+        watching = self.loop.detector.condition == "ok"
+        self.recorder.reminders.see(update.moments, self._settings.zones, watching)
         if self.recorder.take(update, self.learning, self._waits):
             self.stale.set()  # it was taught while open, and its whole track is known only now
         if update.subjects:
@@ -154,7 +159,7 @@ class Analysis:
         now = self.loop.detector.seconds_seen
         if self._labeller and not self._labelled(event).label and self._labeller.pending(event):
             since = self._waiting_since.setdefault(event.id, now)
-            if now - since < _LABEL_WAIT and event.cue != "fallen":
+            if now - since < _LABEL_WAIT and event.cue != FALLEN:
                 return True
         self._waiting_since.pop(event.id, None)
         return False

@@ -9,7 +9,9 @@ from zoneinfo import ZoneInfo
 from oddwatch.alerts.arming import Arming
 from oddwatch.alerts.policy import AlertPolicy, Withheld
 from oddwatch.alerts.routing import Router
+from oddwatch.alerts.state_file import StateFile
 from oddwatch.alerts.target import Message
+from oddwatch.events.falls import FALLEN
 from oddwatch.events.results import Event
 from oddwatch.pipeline.watch.config import WatchConfig
 from oddwatch.pipeline.watch.folder import DataFolder, EventIds
@@ -37,6 +39,7 @@ class Shared:
     """The address that links start with."""
     zones: dict[str, ZoneInfo]
     """Of each camera's clock."""
+    state: StateFile
 
 
 @dataclass
@@ -46,6 +49,8 @@ class Notice:
     record: StoredEvent
     urgent: bool = False
     withheld: Withheld | None = None
+    stretches: int = 1
+    """How many of its stretches have not ended. A fall may go on again before its clip is written."""
 
 
 class Announcer:
@@ -57,6 +62,7 @@ class Announcer:
         """Whether the footage is old recordings."""
         self._policy = AlertPolicy(shared.config.alerts)
         self._lock = threading.Lock()
+        self._ending = threading.Lock()
         self._unstored: dict[int, StoredEvent] = {}
 
     def start(
@@ -79,8 +85,32 @@ class Announcer:
         return self._policy.has_turned(before, notice.urgent, replace(event, id=before.id), when)
 
     def update(self, notice: Notice, event: Event, when: datetime, picture: bytes | None) -> None:
-        notice.record.event = replace(event, id=notice.record.event.id)
+        before = notice.record.event
+        notice.record.event = replace(event, id=before.id)
+        if event.cue == FALLEN and before.cue != FALLEN:
+            # What was said of the event so far was not said of a fall, and must not acknowledge it.
+            with self.shared.faults.caught(f"{self.store.name}: storing a verdict"):
+                self.store.events.change(before.id, reviewed=False, usual=False)
         self._announce("update", notice, when, picture, None)
+
+    def resume(self, notice: Notice, event: Event) -> None:
+        """Open an event again, because whoever fell in it still lies there. `event` has all its parts."""
+        with self._ending:
+            record = notice.record
+            record.event, record.open, record.interrupted = event, True, False
+            notice.stretches += 1
+            stored = replace(notice, record=self._store(record) or record)
+            if notice.stretches == 1:
+                self.shared.router.resume(self._message("update", stored))
+                self.shared.lines.print(self._message("start", stored))
+
+    def remind(self, notice: Notice, count: int) -> None:
+        """Send a fall's alert again. No cooldown or burst applies."""
+        with self._ending:
+            record = notice.record
+            record.alerted, record.open, notice.withheld = True, notice.stretches > 0, None
+            stored = replace(notice, record=self._store(record) or record)
+            self.shared.router.remind(self._message("reminder", stored) | {"reminder": count})
 
     def close(self, notice: Notice, event: Event, when: datetime) -> StoredEvent | None:
         """Store the whole of an event that is over. Returns it with its verdicts, if it could be stored."""
@@ -94,11 +124,14 @@ class Announcer:
         self._add_snapshot(record, picture)
         if folder.file(clip := self.file_name(record, ".mp4")):
             record.event = replace(record.event, clip=clip)
-        record.open = False
-        stored = self._store(record)
-        message = self._message("end", replace(notice, record=stored or record))
-        self.shared.router.end(message)
-        self.shared.lines.print(message)
+        with self._ending:
+            notice.stretches -= 1
+            record.open = notice.stretches > 0
+            stored = self._store(record)
+            if not record.open:
+                message = self._message("end", replace(notice, record=stored or record))
+                self.shared.router.end(message)
+                self.shared.lines.print(message)
 
     def end_interrupted(self) -> None:
         """End the events that a killed watch left open."""

@@ -93,6 +93,7 @@ class LiveCamera:
             armed=arming.is_armed(self.name),
             snoozed_until=time_of_day(snoozed, self.announcer.zone) if snoozed else None,
             schedule=[str(hours) for hours in arming.schedules[self.name]],
+            fallen=self.recorder.reminders.calling,
         )
 
     def counters(self) -> Counters:

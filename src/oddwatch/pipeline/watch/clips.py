@@ -30,8 +30,11 @@ class ClipExporter:
         self._lock = threading.Lock()
         self._waiting = 0
 
-    def finish(self, announcer: Announcer, notice: Notice, track: Part, packets: list[Packet]) -> None:
-        """Write the event's clip soon, and then announce its end. `track` is on the clock of the packets."""
+    def finish(self, announcer: Announcer, notice: Notice, track: Part | None, packets: list[Packet]) -> None:
+        """Write the event's clip soon, and then announce its end.
+
+        `track` is on the clock of the packets. Without one, the event keeps the files that it has.
+        """
         size = sum(len(packet.data) for packet in packets)
         with self._lock:
             if self._waiting + size > _MOST_WAITING:
@@ -45,13 +48,16 @@ class ClipExporter:
         self._thread.submit(lambda: None).result()
 
     def _finish(
-        self, announcer: Announcer, notice: Notice, track: Part, packets: list[Packet], size: int
+        self, announcer: Announcer, notice: Notice, track: Part | None, packets: list[Packet], size: int
     ) -> None:
         picture, number = None, notice.record.event.id
         try:
-            picture = snapshot(track, max(reversed(track.track), key=lambda point: point.score).time, packets)
-            if not _write(announcer, notice, track, packets) and not notice.record.late:
-                log.warning("event %d gets no clip: its footage is no longer at hand", number)
+            if track:
+                picture = snapshot(
+                    track, max(reversed(track.track), key=lambda point: point.score).time, packets
+                )
+                if not _write(announcer, notice, track, packets) and not notice.record.late:
+                    log.warning("event %d gets no clip: its footage is no longer at hand", number)
         except Exception as error:
             log_fault(f"writing the clip of event {number}", error)
         with self._lock:

@@ -41,6 +41,7 @@ class HealthMonitor:
         broker.show(status.name, "state", status.state)
         broker.show(status.name, "label", self._camera.recorder.label or "unknown")
         switches = {"unusual": status.unusual, "armed": status.armed, "snoozed": status.snoozed_until}
+        switches["fallen"] = bool(status.fallen)
         for topic, on in switches.items():
             broker.show(status.name, topic, "ON" if on else "OFF")
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from oddwatch.alerts.policy import Withheld
+from oddwatch.events.falls import FALLEN, continued
 from oddwatch.events.results import Event, Part, Update
 from oddwatch.logs import log_fault
 from oddwatch.pipeline.watch.announcer import Announcer, Notice
 from oddwatch.pipeline.watch.clips import BEFORE, ClipExporter, snapshot
+from oddwatch.pipeline.watch.reminders import Reminders
 from oddwatch.timezones import time_of_day
 from oddwatch.video.streams.footage import Footage
 from oddwatch.video.streams.packets import Recording
@@ -35,6 +37,8 @@ class _Open:
     late: bool
     notice: Notice | None = None
     """None until it is announced."""
+    earlier: Event | None = None
+    """The fall that it carries on, as that stood."""
 
 
 class Recorder:
@@ -49,6 +53,7 @@ class Recorder:
         self.now = datetime.now(self.zone)
         """The time that the footage has reached, on the camera's clock."""
         self.is_muted: Callable[[Event], bool] = lambda event: False
+        self.reminders = Reminders(announcer)
         self._announcer, self._footage, self._clips = announcer, footage, clips
         self._placings: dict[str, Placing] = {}
         self._open: dict[int, _Open] = {}
@@ -81,10 +86,11 @@ class Recorder:
             late = warming_up and whole is not None and self._age(whole) > _STALE
             recording = self._footage.record(track.start - BEFORE) if track else None
             self._open[event.id] = _Open(whole or event, recording, late)
-        for each in self._open.values():
-            if not each.notice and each.event.id not in over and not waits(each.event):
-                self._start(each)
+        # Ends come first, since the next piece of a long fall starts in the update that ends the last.
         taught = [self._end(event) for event in update.ended if event.id in self._open]
+        for each in self._open.values():
+            if not each.notice and not waits(each.event) and not self.reminders.may_turn_out(each.event):
+                self._start(each)
         return any(taught)
 
     def follow(self, ongoing: list[Event]) -> None:
@@ -100,33 +106,50 @@ class Recorder:
             self._end(each.event)
 
     def _start(self, each: _Open) -> Notice:
+        if notice := self.reminders.earlier(each.event):
+            each.notice, each.earlier, each.late = notice, notice.record.event, False
+            self._announcer.resume(notice, self._whole(each))
+            self.reminders.follow(notice, each.event, self.now)
+            return notice
         event = self._named(each.event)
         withheld: Withheld | None = "late" if each.late else "muted" if self.is_muted(each.event) else None
         each.notice = self._announcer.start(event, self.now, self._snapshot(each), withheld)
         self.count += 1
         if not withheld:
             self.label = event.label
+            if event.cue == FALLEN:
+                self.reminders.follow(each.notice, event, self.now)
         return each.notice
 
     def _reconsider(self, each: _Open) -> None:
-        if not each.notice or each.late or self.is_muted(each.event):
+        if not each.notice or each.late or each.earlier or self.is_muted(each.event):
             return
         event = self._named(each.event)
         self.label = event.label or self.label
         # What was taken for a cat may turn out to be a person.
         if each.notice.withheld == "muted" or self._announcer.has_turned(each.notice, event, self.now):
             self._announcer.update(each.notice, event, self.now, self._snapshot(each))
+        if event.cue == FALLEN:
+            self.reminders.follow(each.notice, event, self.now)
 
     def _end(self, event: Event) -> bool:
         each = self._open.pop(event.id)
         each.event = event
         self._reconsider(each)
         notice = each.notice or self._start(each)
-        stored = self._announcer.close(notice, self._named(event), self.now)
+        stored = self._announcer.close(notice, self._whole(each), self.now)
+        self.reminders.lose(notice)
         track = self._track(event)
         packets = each.recording.stop() if each.recording else []
-        self._clips.finish(self._announcer, notice, track or event.parts[0], packets if track else [])
+        if each.earlier:  # the clip of the fall itself tells more
+            self._clips.finish(self._announcer, notice, None, [])
+        else:
+            self._clips.finish(self._announcer, notice, track or event.parts[0], packets if track else [])
         return bool(stored and stored.usual)
+
+    def _whole(self, each: _Open) -> Event:
+        event = self._named(each.event)
+        return continued(each.earlier, event) if each.earlier else event
 
     def _snapshot(self, each: _Open) -> bytes | None:
         """Of the peak so far, or of the latest moment if the footage no longer reaches that."""

@@ -79,7 +79,7 @@ class WatchService:
         router = Router(config.alerts, self.outbox, zones)
         page = config.web.url or page
         self._shared = Shared(
-            config, self._files, ids, self.arming, router, Lines(), self._faults, page, zones
+            config, self._files, ids, self.arming, router, Lines(), self._faults, page, zones, self._state
         )
         self._clips = ClipExporter()
         self.cameras = {
@@ -88,6 +88,10 @@ class WatchService:
         }
         broker = self.outbox.targets.get("mqtt")
         self._broker = broker if isinstance(broker, Broker) else None
+        if self._broker:
+            self._broker.acknowledgers = {
+                n: c.recorder.reminders.acknowledge for n, c in self.cameras.items()
+            }
         self._monitors = [
             HealthMonitor(camera, self._shared, self._broker) for camera in self.cameras.values()
         ]
@@ -126,6 +130,9 @@ class WatchService:
 
     def tend(self) -> None:
         """The chores, to be done a few times a second."""
+        for name, camera in self.cameras.items():
+            with self._faults.caught(f"{name}: sending reminders"):
+                camera.recorder.reminders.tend(camera.recorder.now)
         with self._faults.caught("checking the cameras"):
             for monitor in self._monitors:
                 monitor.check()

@@ -32,6 +32,8 @@ class CameraStatus:
     """By the switch and the schedule, whatever the snooze."""
     snoozed_until: str | None
     schedule: list[str]
+    fallen: list[int]
+    """The events of those who are on the floor, and whom nobody has acknowledged."""
 
 
 @dataclass(frozen=True)
