@@ -1,5 +1,7 @@
 """From scripted frame results to events: trails, lulls, authors, lessons and zones."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -138,6 +140,47 @@ def test_a_lesson_judges_the_whole_visit_and_not_its_stray_frames():
     frames, astray = run(60, 2), run(60, 2, velocity=(0, 2))
     assert not link(astray[:4] + frames[4:], lessons=taught(run(0, 1)))
     assert link(frames[:8] + astray[8:], lessons=taught(run(0, 1)))
+
+
+def led_by(cue, frames, others):
+    """`frames`, with another cue in the lead for some of them."""
+    for result in frames[others]:
+        result.detections[0].cue = cue
+    return frames
+
+
+@pytest.mark.parametrize("first", ["fast", "direction", "lingering", "turning"])
+@pytest.mark.parametrize("again", ["place", "lingering", "turning"])
+@pytest.mark.parametrize("frames", [slice(28, None), slice(None)], ids=["briefly", "throughout"])
+def test_a_lesson_holds_whichever_cue_leads(first, again, frames):
+    assert not link(led_by(again, run(60, 2, first), frames), lessons=taught(run(0, 1, first)))
+
+
+@pytest.mark.parametrize("cue", ["fallen", "left", "taken"])
+def test_one_moment_of_an_incident_on_a_taught_visit_is_reported(cue):
+    (event,) = link(led_by(cue, run(60, 2), slice(15, 16)), lessons=taught(run(0, 1)))
+    assert event.cue == cue
+
+
+def test_a_lesson_about_passing_slowly_covers_no_stop_no_turn_and_no_long_stay():
+    lessons = taught(run(0, 1, "direction", velocity=(0.05, 0)))
+    stop = run(60, 2, "lingering", velocity=(0, 0))
+    turn = run(60, 2, "turning", velocity=(0.05, 0))[15:]
+    stay = [result for lap in range(8) for result in run(60 + 3 * lap, 2, "lingering", velocity=(0.05, 0))]
+    cues = [[event.cue for event in link(frames, lessons=lessons)] for frames in (stop, turn, stay)]
+    assert cues == [["lingering"], ["turning"], ["lingering"]]
+
+
+def test_a_stray_moment_does_not_undo_a_taught_stay():
+    stay = [frame(n / 5, seen(7, 100, "lingering", 1)) for n in range(50)]
+    assert not link([*stay, frame(10, seen(7, 100, "direction", 1, velocity=(1, 0)))], lessons=taught(stay))
+
+
+@pytest.mark.parametrize(("hour", "reported"), [(3.5, False), (5.5, True)])
+def test_a_taught_visit_may_come_again_for_its_hour_but_only_at_that_hour(hour, reported):
+    lessons = [replace(taught(run(0, 1, "place"))[0], hour=3)]
+    later = Evidence([Measure("time of day", "hours", hour, 12)])
+    assert bool(link(run(60, 2, "time", evidence=later), lessons=lessons)) == reported
 
 
 def test_a_taught_runner_who_falls_is_an_event():

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from oddwatch.events.boxes import enclosing, gap
 from oddwatch.events.falls import FALLEN, FOUND_WITHIN, Place, same_place
-from oddwatch.events.lessons import Lesson
+from oddwatch.events.lessons import Lesson, is_untaught
 from oddwatch.events.reasons import REASONS, leading_cue
 from oddwatch.events.results import (
     Detection,
@@ -31,7 +31,6 @@ _PATIENCE = 3.0  # seconds for which a subject may be lost and still be the same
 _REACH = 0.04  # picture heights between two places that are one incident
 _WANDER = 0.15  # picture heights a second that a subject may stray while it is lost
 _LONGEST = 600.0  # seconds; a longer incident is reported in pieces, which keeps memory flat
-_UNTAUGHT = 8  # detections by which those that no lesson covers must outnumber those that one does
 
 
 @dataclass
@@ -113,9 +112,9 @@ class _Trail:
         extend_parts(self.lull, result.source, result.size, _point(found, result))
         self.seen = result.clock
 
-    def is_event(self, threshold: float, least_untaught: int) -> bool:
+    def is_event(self, threshold: float, ended: bool) -> bool:
         return any(
-            cue == RULE or (found.score >= threshold and self.untaught.get(cue, _UNTAUGHT) >= least_untaught)
+            cue == RULE or (found.score >= threshold and is_untaught(self.untaught, cue, ended))
             for cue, found in self.best.items()
         )
 
@@ -202,10 +201,11 @@ class EventLinker:
             trail.extend(sorted(detections, key=lambda found: -found.score), result, area)
             for found in detections:
                 if bearing := [lesson for lesson in lessons if lesson.bears_on(found.cue)]:
-                    covered = any(each.holds_at(hour) and each.covers(found, result.size) for each in bearing)
+                    so_far = trail.parts[0].track[0].box, result.clock - trail.began
+                    covered = any(e.holds_at(hour) and e.covers(found, result.size, *so_far) for e in bearing)
                     trail.untaught[found.cue] = trail.untaught.get(found.cue, 0) + (-1 if covered else 1)
             if not any(_may_carry_on(trail, held, result) for held in self._trails):
-                self._raise(trail, _UNTAUGHT, update)
+                self._raise(trail, update, ended=False)
         for found in weak:
             for _, trail in self._followed():
                 if found.subject and found.subject == trail.last.subject and trail.seen < result.clock:
@@ -238,7 +238,7 @@ class EventLinker:
             if trail.down is None or (result.follows and not new_source):
                 return True
             went_on = max(result.clock - result.time, trail.seen) if result.follows else result.clock
-            self._raise(trail, 1, update)
+            self._raise(trail, update, ended=True)
             if went_on - trail.down[0] > _PATIENCE or not trail.id or trail.event().cue != FALLEN:
                 return True
             trail.held, trail.lull = went_on, []
@@ -282,15 +282,15 @@ class EventLinker:
             gathered.setdefault(next(hosts, index), []).extend(own)
         return gathered
 
-    def _raise(self, trail: _Trail, least_untaught: int, update: Update) -> None:
-        if not trail.id and trail.is_event(self._threshold, least_untaught):
+    def _raise(self, trail: _Trail, update: Update, ended: bool) -> None:
+        if not trail.id and trail.is_event(self._threshold, ended):
             self.raised += 1
             trail.id = self.raised
             update.started.append(trail.event())
 
     def _end(self, over: list[_Trail], update: Update) -> None:
         for trail in over:
-            self._raise(trail, 1, update)
+            self._raise(trail, update, ended=True)
         update.ended += [trail.event() for trail in over if trail.id]
         self._trails = [trail for trail in self._trails if not any(trail is other for other in over)]
 
