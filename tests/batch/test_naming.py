@@ -69,9 +69,10 @@ def test_the_last_file_of_a_channel_is_not_added_to_one_with_a_like_view():
     assert batch() == before == {"nvr-ch01": ["ch01"] * 2, "nvr-ch02": ["ch02"] * 2}
 
 
-def test_cameras_whose_folders_change_names_keep_their_runs():
-    hourly(ROOT / "gate", "walk walk", stem="a"), hourly(ROOT / "yard", "walk", day=2, stem="b", view=2)
+@pytest.mark.parametrize(("stem", "day"), [("b", 2), ("a", 1)], ids=["other file names", "the same"])
+def test_cameras_whose_folders_change_names_keep_their_runs(stem, day):
+    hourly(ROOT / "gate", "walk walk", stem="a"), hourly(ROOT / "yard", "walk", day, stem, view=2)
     batch()
     (ROOT / "gate").rename(ROOT / "front"), (ROOT / "yard").rename(ROOT / "gate")
-    assert batch() == {"gate": ["a", "a"], "yard": ["b"]}
+    assert batch() == {"gate": ["a", "a"], "yard": [stem]}
     assert all(Path(source.path).exists() for run in OUT.iterdir() for source in Run.open(run).sources)

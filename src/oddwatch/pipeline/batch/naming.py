@@ -10,13 +10,16 @@ from pathlib import Path
 
 from oddwatch.errors import OddwatchError
 from oddwatch.pipeline.scan.identity import is_another_camera, stored_identity, stored_views
-from oddwatch.pipeline.scan.sources import absolute, describe
+from oddwatch.pipeline.scan.sources import describe
+from oddwatch.runs.footage import absence
 from oddwatch.store.fingerprints import take_fingerprint
 from oddwatch.store.folders import is_run, open_run_store
-from oddwatch.video.cameras import Camera, Identity, Source
+from oddwatch.store.records import RunSource
+from oddwatch.video.cameras import Camera, Identity
 from oddwatch.video.similarity import views_differ
 
 _FILES_COMPARED = 32  # of each group, spread over it
+_Held = tuple[str, RunSource]  # a run's name, and one of its sources
 
 
 def with_lasting_names(found: list[Camera], out: Path) -> list[Camera]:
@@ -71,26 +74,29 @@ class _Runs:
     def __init__(self, out: Path) -> None:
         self.identities: dict[str, Identity | None] = {}
         self._out = out
-        self._by_path: dict[tuple[str, int | None], str] = {}
-        self._by_content: dict[tuple[str, int | None], list[tuple[str, str]]] = defaultdict(list)
+        self._by_path: dict[tuple[str, int | None], list[_Held]] = defaultdict(list)
+        self._by_content: dict[tuple[str, int | None], list[_Held]] = defaultdict(list)
         self._sizes: set[int] = set()
         for folder in sorted(filter(is_run, out.iterdir())) if out.is_dir() else ():
             self.identities[folder.name] = None
             with suppress(OddwatchError), open_run_store(folder) as store:
                 self.identities[folder.name] = stored_identity(store)
                 for source in store.sources.all() + store.sources.former():
-                    self._by_path[source.path, source.track] = folder.name
-                    self._by_content[source.fingerprint, source.track].append((folder.name, source.path))
+                    self._by_path[source.path, source.track].append((folder.name, source))
+                    self._by_content[source.fingerprint, source.track].append((folder.name, source))
                     self._sizes.add(source.bytes)
 
     def votes(self, camera: Camera, group: Identity) -> Counter[str]:
-        """Of a sample of the group's files, how many each run holds: at their paths, or else moved."""
+        """Of a sample of the group's files, how many each run holds.
+
+        A path alone counts last, since the files of one recorder's cameras often have the same names.
+        """
         files = [source for source in camera.found if source.path in camera.groups[group]]
-        files = files[:: len(files) // _FILES_COMPARED + 1] + files[-1:]
-        by_path = Counter(
-            run for file in files if (run := self._by_path.get((absolute(file.path), file.track)))
-        )
-        return by_path or Counter(run for file in files for run in self._moved_from(file))
+        sample = [describe(file) for file in files[:: len(files) // _FILES_COMPARED + 1] + files[-1:]]
+        for holders in (self._untouched_in, self._moved_from, self._at_path):
+            if votes := Counter(run for file in sample for run in holders(file)):
+                break
+        return votes
 
     def like(self, camera: Camera, taken: dict[str, Camera]) -> str | None:
         """The free run that a camera with none of the known files belongs to, if any."""
@@ -118,10 +124,14 @@ class _Runs:
             return views_differ(stored_views(store), camera.views())
         return False
 
-    def _moved_from(self, file: Source) -> set[str]:
-        source = describe(file)
-        if source.bytes not in self._sizes or not take_fingerprint(source):
+    def _untouched_in(self, file: RunSource) -> set[str]:
+        held = self._by_path[file.path, file.track]
+        return {run for run, known in held if (known.bytes, known.modified) == (file.bytes, file.modified)}
+
+    def _moved_from(self, file: RunSource) -> set[str]:
+        if file.bytes not in self._sizes or not take_fingerprint(file):
             return set()
-        return {
-            run for run, path in self._by_content[source.fingerprint, source.track] if not Path(path).exists()
-        }
+        return {run for run, known in self._by_content[file.fingerprint, file.track] if absence(known)}
+
+    def _at_path(self, file: RunSource) -> set[str]:
+        return {run for run, _ in self._by_path[file.path, file.track]}
