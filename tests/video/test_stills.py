@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 from PIL import Image
+from support.clips import picture
 from support.filming import Form, film
 from support.reading import draw, fingerprints, read
 
@@ -77,6 +78,15 @@ def test_a_given_rate_makes_one_source(tmp_path):
 def test_a_photograph_without_a_time_does_not_take_anothers(tmp_path):
     shoot(tmp_path, [0, 0, 0], exif=False), shoot(tmp_path, [0])
     assert found(tmp_path) == [(0, 1), (None, 1), (None, 1)]
+
+
+def test_one_of_many_unrelated_photographs_keeps_its_own_time(tmp_path):
+    for number in range(21):
+        tags = Image.Exif()
+        if number == 7:
+            tags[0x8769] = {0x9003: f"{DAWN:%Y:%m:%d %H:%M:%S}"}
+        Image.fromarray(picture("idle", 0, view=number)).save(tmp_path / f"IMG_{number:04}.jpg", exif=tags)
+    assert found(tmp_path) == [(None, 1)] * 7 + [(0, 1)] + [(None, 1)] * 13
 
 
 def test_a_dahua_cameras_snapshots_keep_their_seconds(tmp_path):

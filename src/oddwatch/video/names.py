@@ -68,7 +68,7 @@ _IN_UTC = _patterns(
 )
 [_ZONEMINDER_DEEP, _ZONEMINDER_EVENT, _DAHUA_SNAPSHOT] = _patterns(
     r"/(?:20)?([1-9]\d)/(\d\d)/(\d\d)/(\d\d)/(\d\d)/(\d\d)(/[^/]*[^/\d][^/]*)?$",
-    r"/\d+-(?:video|capture|analyse)$",
+    r"/(?:\d+-(?:video|capture|analyse)|Event-\d+[^/]*)$",
     r"/(\d\d)/(\d\d)/(\d\d)\[[^/]*$",
 )
 _MINUTES = _patterns(r"(\d\d)M(\d\d)S", r"^(\d\d)[-_.](\d\d)(?!\d)", r"^(\d\d)(\d\d)?$")

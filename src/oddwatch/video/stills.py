@@ -102,7 +102,7 @@ def _bursts(files: list[Path]) -> list[Sequence]:
     taken, time_from = _times_taken(files)
     known = [wall_clock(when) for when in taken if when]
     if not known:
-        return [Sequence([file], times=[0.0]) for file in files] if _are_unrelated(files) else []
+        return list(map(_lone, files)) if _are_unrelated(files) else []
     if _is_time_lapse(known) or any(
         len(list(same)) > _MOST_IN_A_SECOND for _, same in itertools.groupby(known)
     ):
@@ -112,7 +112,7 @@ def _bursts(files: list[Path]) -> list[Sequence]:
     last = next(when for when in taken if when)
     for file, when in zip(files, taken, strict=True):
         if when is None and _small_grey(file) is not None:
-            lone.append(Sequence([file], times=[0.0]))
+            lone.append(_lone(file))
             continue
         when = when or last  # a damaged image stays in its burst, where it is reported
         if not runs or not 0 <= (wall_clock(when) - wall_clock(last)).total_seconds() <= _LONGEST_STEP:
@@ -122,6 +122,11 @@ def _bursts(files: list[Path]) -> list[Sequence]:
     return [
         Sequence([file for file, _ in run], run[0][1], time_from, list(_seconds(run))) for run in runs
     ] + lone
+
+
+def _lone(file: Path) -> Sequence:
+    when = _exif_time(file)
+    return Sequence([file], when, "EXIF" if when else None, [0.0])
 
 
 def _are_unrelated(files: list[Path]) -> bool:
