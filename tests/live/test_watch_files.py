@@ -3,9 +3,11 @@
 import shutil
 import socket
 import subprocess
+import threading
 import time
 from contextlib import ExitStack, suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import av
 import pytest
@@ -15,6 +17,11 @@ from support.watching import ODDWATCH, Watch, write_config
 
 import oddwatch
 from oddwatch.addresses import DEFAULT_PORT
+from oddwatch.app.calendar import calendar
+from oddwatch.app.cameras import opened
+from oddwatch.pipeline.loop import CameraLoop
+from oddwatch.pipeline.watch.inputs import Recordings
+from oddwatch.store.folders import open_live_store
 
 
 def refusal(*arguments):
@@ -115,3 +122,35 @@ def test_old_recordings_are_one_camera_on_its_own_clock_and_are_played_once_and_
         assert event.time_of_day.startswith("2026-09-01T13:00:0") and event.time_of_day.endswith("+09:00")
         assert oddwatch.find(tmp_path / "new", start="2026-10-15T10:00", end="2026-10-15T10:01")
         assert len(oddwatch.find(tmp_path / "new", end="2026-09-01")) == 12
+
+
+def test_only_the_new_part_of_a_recording_that_has_grown_is_played(tmp_path):
+    folder, data, script = tmp_path / "clips", tmp_path / "new", "odd idle idle walk"
+    hourly(folder, "walk " * 12)
+    for stop, visits in ((15, [2]), (24, [2, 20]), (24, [2, 20])):
+        clip(folder / "cam_20260902_130000.ts", script, stop=stop)
+        with Watch(folder, data, "--warmup", "25") as watch:
+            assert watch.process.wait(240) == 0
+        found = oddwatch.find(data, start="2026-09-02")
+        assert [match.start for match in found] == pytest.approx(visits, abs=1)
+        with opened(data) as cameras:
+            assert sum(calendar(cameras)["2026-09-02"]["watched"]) == pytest.approx(stop, abs=1)
+
+
+def test_a_recording_goes_on_where_it_was_stopped(tmp_path):
+    clip(tmp_path / "clips/cam_20260902_130000.mp4", "walk")
+    played = []
+    with open_live_store(tmp_path / "new", "yard") as store:
+        for last in (25, 40, None, None):
+            stopping, loop = threading.Event(), CameraLoop(store, oddwatch.Detector())
+
+            def push(frame, loop=loop, last=last, stopping=stopping):
+                played.append(frame.number)
+                loop.reach(frame.time, frame.number)
+                if frame.number == last:
+                    stopping.set()
+
+            analysis = Mock(loop=loop, push=push, open=lambda source, _, loop=loop: loop.open(source))
+            Recordings(tmp_path / "clips", UTC, stopping).play(analysis)
+            loop.commit()
+    assert played == list(range(60))

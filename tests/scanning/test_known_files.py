@@ -160,6 +160,27 @@ def test_a_burst_that_lost_a_picture_is_not_scanned_again(read):
     scan(), read.clear()
     Path("cam/20260901_080000.jpg").unlink()
     assert [source.frames for source in scan().sources] == [3, 3] and read == []
+    assert [source.frames for source in scan(overwrite=True).sources] == [2, 3]
+
+
+@pytest.mark.parametrize("scanned", ["never", "before it grew", "as the copy"])
+def test_a_copy_of_an_unfinished_file_counts_once(scanned):
+    hourly(CAM, DAY)
+    name, script = "cam_20260901_210000.ts", "walk idle idle"
+    copy = clip(CAM / "backup" / name, script, stop=8)
+    if scanned == "before it grew":
+        clip(CAM / name, script, stop=8)
+    if scanned != "never":
+        scan()
+    whole = clip(CAM / name, script)
+
+    def last(**options):
+        return [(source.source, source.frames) for source in scan(**options).sources[12:]]
+
+    assert last() == [(str(whole), 180)]
+    whole.unlink()
+    assert last() == [(str(whole), 180)]
+    assert last(overwrite=True) == [(str(copy), 80)]
 
 
 @pytest.mark.parametrize("name", ["{0:02}.mp4", "cam_20260901_08{1:02}{2:02}.mp4"], ids=["undated", "dated"])

@@ -54,7 +54,6 @@ class RunSource:
     longest_skip: float = 0.0
     id: int = 0
     """In its store; 0 until it is stored."""
-
     position: float = 0.0
     """Its place in the order of the footage. If 0, it goes by its id."""
     read_as: str = ""

@@ -18,6 +18,7 @@ from oddwatch.video.times import is_plausible, wall_clock
 _LONGEST_FILE = 7 * 86400  # seconds; a header that declares more is wrong
 _PRE_ROLL = 10.0  # seconds by which a triggered clip may overlap the one before
 _WRITING_DELAY = 300.0  # seconds from the end of a recording to its file's date, at most
+_HEAD = 16384  # bytes; more than a header that two files could share
 
 
 @dataclass(frozen=True)
@@ -125,9 +126,9 @@ def _end_to_end(same_start: list[Source], zone: tzinfo) -> list[Source]:
     if len(same_start) < 2 or not same_start[0].start or same_start[0].time_from == "EXIF":
         return same_start
     sources, before = same_start[:1], same_start[0]
-    by_size = {_size(before.path): before}
+    by_head = {_head(before.path): before}
     for source in same_start[1:]:
-        twin = by_size.get(size := _size(source.path))
+        twin = by_head.get(head := _head(source.path))
         if twin and not in_one_series(twin.path.name, source.path.name):
             sources.append(replace(source, start=twin.start, time_from=twin.time_from))
             continue
@@ -138,11 +139,12 @@ def _end_to_end(same_start: list[Source], zone: tzinfo) -> list[Source]:
             if start != source.start and is_plausible(start):
                 source = replace(source, start=start, time_from="previous file")
         sources.append(before := source)
-        by_size.setdefault(size, source)
+        by_head.setdefault(head, source)
     return sources
 
 
-def _size(path: Path) -> int | None:
-    with suppress(OSError):  # reading it will say why
-        return path.stat().st_size
+def _head(path: Path) -> bytes | None:
+    """A copy has the same, even if it was made before the file was finished."""
+    with suppress(OSError), path.open("rb") as file:  # reading it will say why
+        return file.read(_HEAD)
     return None

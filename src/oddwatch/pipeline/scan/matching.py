@@ -6,9 +6,10 @@ if it has grown, by how it begins.
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import repeat
 from pathlib import Path, PurePath
 
 from oddwatch.store.fingerprints import begins_with, fingerprint, source_files, take_fingerprint
@@ -31,13 +32,20 @@ class Matches:
     """Why it is not footage of its own."""
 
 
-def match(known: list[RunSource], found: list[RunSource]) -> Matches:
-    """Each known source matches at most one that was found. Found ones get a fingerprint if it was needed."""
-    matcher = _Matcher(known, found)
+def match(scanned: list[RunSource], former: list[RunSource], found: list[RunSource]) -> Matches:
+    """Each known source matches at most one that was found.
+
+    Args:
+        scanned: The known sources whose results stay, so that a part of one need not be read.
+        former: Those whose results are gone, or are about to go.
+        found: The files that are there now. They get a fingerprint if it was needed.
+    """
+    matcher = _Matcher(scanned + former, found)
+    matcher.beginnings(scanned)
     for step in (matcher.untouched, matcher.same_content, matcher.grown_in_place, matcher.grown_video):
         step()
     matcher.copies()
-    matcher.thinned_bursts()
+    matcher.thinned_bursts(scanned)
     return matcher.matches
 
 
@@ -50,6 +58,18 @@ class _Matcher:
             self._places[source.path].append(source)
             if source.path.lower().endswith((".tmp", ".temp", ".part", ".partial", ".download")):
                 self._places[source.path.rpartition(".")[0]].append(source)
+
+    def beginnings(self, scanned: list[RunSource]) -> None:
+        """A copy that was made while the recorder was still writing is no footage of its own."""
+        by_time = defaultdict(list)
+        for whole in (*self._found, *(known for known in scanned if known.packets)):
+            if whole.own_time:
+                by_time[whole.own_time[0]].append(whole)
+        for source in self._found:
+            for whole in by_time[source.own_time[0]] if source.own_time else ():
+                if whole.bytes != source.bytes and _is_beginning(source, whole):
+                    self.matches.repeats[source.path] = f"a copy of the beginning of {whole.source}"
+                    break
 
     def untouched(self) -> None:
         for source in self._unmatched():
@@ -118,12 +138,12 @@ class _Matcher:
                 else:
                     same.append(source)
 
-    def thinned_bursts(self) -> None:
+    def thinned_bursts(self, scanned: list[RunSource]) -> None:
         """People delete single pictures from a burst. Those that are left have been scanned."""
         spans = sorted(
             (seconds_on_the_clock(known.own_time[0]), known.id)
-            for known in self._missing.values()
-            if known.own_time and known.frames > 1 and not known.packets
+            for known in scanned
+            if known.id in self._missing and known.own_time and known.frames > 1 and not known.packets
         )
         for source in self._unmatched() if spans else ():
             if source.own_time and is_stills(Path(source.path)):
@@ -158,6 +178,20 @@ def _whole_fingerprint(source: RunSource) -> str | None:
         files = source_files(Path(source.path))
         return fingerprint(files) if len(files) == 1 and source.extent < source.bytes else None
     return None
+
+
+def _is_beginning(part: RunSource, whole: RunSource) -> bool:
+    """Whether it has the other's first packet, and fewer. The other's file is read unless it was scanned."""
+    own = digests(Path(part.path), part.track)
+    if whole.packets:
+        firsts: Iterable[int] = repeat(whole.packets[0], min(whole.packets[1], whole.frames))
+    else:
+        firsts = (digest[0] for digest in digests(Path(whole.path), whole.track))
+    for count, first in enumerate(firsts):
+        digest = next(own, None)
+        if digest is None or digest[0] != first:
+            return digest is None and count > 0
+    return False
 
 
 def _times_differ(first: RunSource, second: RunSource) -> bool:

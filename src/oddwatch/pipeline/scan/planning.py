@@ -74,7 +74,8 @@ def planned(
             first = _first_detector(folder, camera, settings, extensions)
         zone = settings.timezone or (first and first.settings.timezone) or store.zone.key
         found = [describe(source) for source in camera.sources_in(ZoneInfo(zone))]
-        matches = match(store.sources.all() + store.sources.former(), found)
+        scanned, former = store.sources.all(), store.sources.former()
+        matches = match([], scanned + former, found) if first else match(scanned, former, found)
         sources = [source for source in found if source.path not in matches.repeats]
         notes: list[str] = []
         if first is None:

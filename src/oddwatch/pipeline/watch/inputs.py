@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Protocol
@@ -144,7 +145,8 @@ def _is_misdated(source: RunSource, start: datetime, analysis: Analysis) -> bool
 class Recordings:
     """A folder of one camera's files, played in order and as fast as they decode, each at its own time.
 
-    A file is played into a camera's store only once.
+    Each frame is played into a camera's store only once. A file that was stopped half way, or has grown, goes
+    on as a new source.
     """
 
     finite = True
@@ -171,8 +173,9 @@ class Recordings:
 
     def play(self, analysis: Analysis) -> None:
         found = [describe(source) for source in self._sources]
-        matches = match([played for played in analysis.loop.store.sources.all() if played.fingerprint], found)
-        seen = (matches.known.keys() - matches.grown) | matches.repeats.keys()
+        matches = match([each for each in analysis.loop.store.sources.all() if each.fingerprint], [], found)
+        whole = {path for path, known in matches.known.items() if known.fps}
+        seen = (whole - matches.grown) | matches.repeats.keys()
         if seen:
             log.info(
                 "%s: passing over %s played before", analysis.loop.store.name, counted(len(seen), "recording")
@@ -180,7 +183,7 @@ class Recordings:
         for source, about in zip(self._sources, found, strict=True):
             try:
                 if about.path not in seen:
-                    self._play_file(source, about, analysis)
+                    self._play_file(source, about, matches.known.get(about.path), analysis)
             except OddwatchError as error:
                 self._unread += 1
                 log.warning("%s", error)
@@ -188,17 +191,24 @@ class Recordings:
                 return
         analysis.finish()
 
-    def _play_file(self, source: Source, about: RunSource, analysis: Analysis) -> None:
+    def _play_file(
+        self, source: Source, about: RunSource, begun: RunSource | None, analysis: Analysis
+    ) -> None:
         start = source.start and in_zone(source.start, self._zone)
         ended = self._ended or Placing(start.timestamp() if start else time.time(), 0.0)
         unix = start.timestamp() if start else ended.unix
         shift = (ended.footage or 0.0) + min(max(unix - ended.unix, 0.0), _BETWEEN_FILES)
         about.start_time, about.time_origin, about.played = start, source.time_from, time.time()
-        about.fingerprint = ""  # it has one once it has been played to its end
+        take_fingerprint(about)
         with reading.Reader(source.path, track=source.track) as reader:
+            if begun:
+                about.frames, about.duration = begun.frames, begun.duration
+                analysis.loop.resume(replace(begun, fingerprint=""))  # only the latest stands for the file
             analysis.open(about, Placing(unix, shift))
+            if about.frames:
+                analysis.loop.warn(RunWarning("played before", None, 0.0, about.duration, "note", "gap"))
             self._files += 1
-            for item in reader.read():
+            for item in reader.read(first_frame=about.frames):
                 if self._stopping.is_set():
                     return
                 if isinstance(item, Unread):
@@ -209,7 +219,8 @@ class Recordings:
                     self._ended = Placing(unix + item.time, shift + item.time)
                     analysis.push(item)
                     self.after_frame()
-        take_fingerprint(about)
+        about.packets = reader.digest
+        about.fps = reader.frame_count / (reader.duration or 1.0)  # it has none until it is played to its end
         analysis.loop.resume(about)  # so that the next commit stores it
 
     def _skip(self, stretch: Unread, source: Source, analysis: Analysis) -> None:
