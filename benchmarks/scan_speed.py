@@ -19,6 +19,7 @@ CLIPS = [
     Clip(HD),
     Clip(FULL_HD),
     Clip(SMALL, "empty"),
+    Clip(SMALL, "empty", seconds=600),
     Clip(FULL_HD, "empty"),
     Clip(HD, "road", b_frames=3),  # nothing was tuned on this scene
     Clip(HD, codec="hevc"),

@@ -10,12 +10,12 @@ import numpy as np
 from oddwatch.model import descriptor, dictionary
 from oddwatch.model.cues import behaviour
 from oddwatch.model.cues.base import Cue
-from oddwatch.model.cues.coverage import CoverageCue
 from oddwatch.model.cues.crowd import CrowdCue
-from oddwatch.model.cues.incidents import FallenCue, LeftCue, TakenCue
+from oddwatch.model.cues.fallen import FallenCue
+from oddwatch.model.cues.size import SizeCue
 from oddwatch.model.cues.speed import SpeedCue
+from oddwatch.model.cues.things import LeftCue, TakenCue
 from oddwatch.model.cues.time_of_day import TimeCue
-from oddwatch.model.cues.wrong_way import WrongWayCue
 
 
 def _without_cue(cue: type[Cue]) -> AbstractContextManager:
@@ -47,6 +47,6 @@ ABLATIONS: dict[str, Callable[[], AbstractContextManager]] = {
     },
     **{
         f"the cue `{cue.name}`": partial(_without_cue, cue)
-        for cue in (SpeedCue, WrongWayCue, CoverageCue, CrowdCue, TimeCue, FallenCue, LeftCue, TakenCue)
+        for cue in (SpeedCue, CrowdCue, SizeCue, TimeCue, FallenCue, LeftCue, TakenCue)
     },
 }

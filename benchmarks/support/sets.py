@@ -25,7 +25,7 @@ class Variant:
     """Other footage of the same scene."""
 
     alter: Callable[[np.ndarray], np.ndarray] = lambda picture: picture
-    """Takes a grey picture."""
+    """Takes an RGB picture."""
     every: int = 1
     """Keep one frame in this many."""
     trim: float = 0.0
@@ -101,7 +101,7 @@ def _mirrored(actor: Actor) -> Actor:
 
 def _altered_set(source: Path, name: str) -> Path:
     """With labels but no boxes."""
-    folder, variant = CACHE / "sets" / name / source.name, VARIANTS[name]
+    folder, variant = CACHE / "copies" / name / source.name, VARIANTS[name]
     if folder.exists():
         return folder
     with _making(folder) as draft, (source / "labels.csv").open() as labels:
@@ -119,7 +119,7 @@ def _altered_set(source: Path, name: str) -> Path:
 
 
 def _altered_file(source: Path, name: str) -> Path:
-    folder = CACHE / "sets" / name / source.stem
+    folder = CACHE / "copies" / name / source.stem
     if not folder.exists():
         with _making(folder) as draft:
             _encode(source, draft / "clip.mp4", VARIANTS[name])
@@ -134,11 +134,11 @@ def _encode(source: Path, target: Path, variant: Variant) -> list[int]:
         options = {"preset": "ultrafast", "crf": str(variant.quality), "threads": "1"}
         stream, first = output.add_stream("libx264", fps / variant.every, options), round(variant.trim * fps)
         for number, frame in islice(enumerate(video.decode(video=0)), first, None, variant.every):
-            picture = np.ascontiguousarray(variant.alter(frame.to_ndarray(format="gray")))
+            picture = np.ascontiguousarray(variant.alter(frame.to_ndarray(format="rgb24")))
             if not kept:
-                stream.height, stream.width = picture.shape
+                stream.height, stream.width = picture.shape[:2]
             kept.append(number)
-            output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray")))
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         output.mux(stream.encode())
     return kept
 

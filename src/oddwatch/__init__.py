@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from oddwatch.errors import OddwatchError
     from oddwatch.events.linking import link_events
     from oddwatch.events.results import Event
+    from oddwatch.features.detect.detections import Detections, SubjectDetector
     from oddwatch.features.extraction import Extractor
     from oddwatch.features.tracks import Tracks
     from oddwatch.model.cues.base import Context, Cue, Visit
@@ -20,12 +21,14 @@ if TYPE_CHECKING:
 __all__ = [
     "Context",
     "Cue",
+    "Detections",
     "Detector",
     "Event",
     "Extractor",
     "Match",
     "OddwatchError",
     "Settings",
+    "SubjectDetector",
     "Tracks",
     "Visit",
     "export",
@@ -40,12 +43,14 @@ __all__ = [
 _HOMES = {
     "Context": "oddwatch.model.cues.base",
     "Cue": "oddwatch.model.cues.base",
+    "Detections": "oddwatch.features.detect.detections",
     "Detector": "oddwatch.detector",
     "Event": "oddwatch.events.results",
     "Extractor": "oddwatch.features.extraction",
     "Match": "oddwatch.app.search",
     "OddwatchError": "oddwatch.errors",
     "Settings": "oddwatch.settings",
+    "SubjectDetector": "oddwatch.features.detect.detections",
     "Tracks": "oddwatch.features.tracks",
     "Visit": "oddwatch.model.cues.base",
     "export": "oddwatch.app.case",

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -14,7 +14,7 @@ from oddwatch.events.lessons import Lesson
 from oddwatch.events.linking import EventLinker
 from oddwatch.events.results import Box, Condition, Event, FrameResult, Label, Learned, Scale, Update
 from oddwatch.events.zones import WatchedArea
-from oddwatch.features.condition import ConditionMonitor
+from oddwatch.features.camera.condition import ConditionMonitor
 from oddwatch.features.observer import LONGEST_STEP, ArrayPicture, Observation, Observer, Picture
 from oddwatch.features.timeline import Timeline
 from oddwatch.features.tracks import Tracks, wall_seconds
@@ -25,22 +25,27 @@ from oddwatch.state import State
 from oddwatch.timezones import utc_offset
 
 if TYPE_CHECKING:
+    from oddwatch.features.detect.detections import SubjectDetector
     from oddwatch.features.extraction import Extractor
     from oddwatch.model.cues.base import Cue
     from oddwatch.model.method import SubjectMethod
+
+CHECKPOINT_FORMAT = 1
+"""Raise it when the state of frames and tracks in flight changes. An older one is dropped, not converted."""
 
 
 class Detector:
     """Learns what is usual for one camera from the frames pushed into it, and reports what is not.
 
-    Nothing is reported during warm-up; when it ends, its frames are scored all at once. After that a frame
-    is scored within two seconds of footage. A detector is for one thread at a time.
+    Nothing is reported during warm-up; when it ends, its frames are scored all at once. Someone on the floor
+    ends it early. After that a frame is scored within two seconds. A detector is for one thread at a time.
 
     Args:
         settings: The defaults if not given.
         scoring: If false, the default method only tracks, and `judge` does the rest.
         cues: The user's own, for the default method.
         extractors: The user's own, for the default method.
+        subject_detector: The user's own, in place of the default method's network.
     """
 
     def __init__(
@@ -50,6 +55,7 @@ class Detector:
         scoring: bool = True,
         cues: Sequence["Cue"] = (),
         extractors: Sequence["Extractor"] = (),
+        subject_detector: "SubjectDetector | None" = None,
     ) -> None:
         self.scoring = scoring
         self.source = ""
@@ -58,7 +64,7 @@ class Detector:
         self.lessons: dict[str, Lesson] = {}
         self.footage: list[str] = []
         """Fingerprints of the sources that have been learned, kept by whoever reads them."""
-        self._plugins = Plugins(cues, extractors)
+        self._plugins = Plugins(cues, extractors, subject_detector)
         self._next_frame, self._first_subject = 0, 1
         self._start = self._latest = math.nan  # `wall_seconds` of the source, and of the last frame
         self._unix_start = self._unix_latest = math.nan  # the same as Unix times, if `cut` was given a zone
@@ -71,9 +77,9 @@ class Detector:
         """Go on with another sensitivity, zones, mask, rules or `freeze`. What was learned stays."""
         if self.view and (settings.method, settings.paper) != (self.settings.method, self.settings.paper):
             raise OddwatchError(f"the model was learned with other method settings ({self.settings.method})")
-        if settings.method == "paper" and (self._plugins.cues or self._plugins.extractors):
+        if settings.method == "paper" and any(vars(self._plugins).values()):
             raise OddwatchError(
-                "cues and extractors work on subjects, which the paper's method does not have"
+                "cues, extractors and subject detectors work on subjects, which the paper's method lacks"
             )
         self._area = WatchedArea(settings.zones, settings.mask)
         self.settings: Settings = settings
@@ -216,6 +222,7 @@ class Detector:
         return self._method.learned()
 
     def state(self) -> State:
+        """What was learned, and under "checkpoint" what is needed to go on from this very frame."""
         return {
             "settings": self.settings.model_dump(mode="json"),
             "scoring": self.scoring,
@@ -233,18 +240,20 @@ class Detector:
             "timeline": self._timeline.state(),
             "condition": self._monitor.state(),
             "linker": self._linker.state(),
-            "observer": self._observer and self._observer.state(),
             "method": self._made and self._made.state(),
+            "checkpoint": {
+                "format": CHECKPOINT_FORMAT,
+                "observer": self._observer and self._observer.state(),
+                "method": self._made and self._made.checkpoint(),
+            },
         }
 
     @classmethod
-    def restore(
-        cls, state: State, cues: Sequence["Cue"] = (), extractors: Sequence["Extractor"] = ()
-    ) -> "Detector":
-        """The detector that gave `state`. It needs the extractors that it had."""
+    def restore(cls, state: State, **plugins: Any) -> "Detector":
+        """The detector that gave `state`. `plugins` are as for the class, with the same extractors."""
         settings = Settings.model_validate(state["settings"])
         # The mask is in the state, since its file may have gone.
-        detector = cls(settings.model_copy(update={"mask": None}), cues=cues, extractors=extractors)
+        detector = cls(settings.model_copy(update={"mask": None}), **plugins)
         detector.settings, detector._area = settings, WatchedArea(settings.zones, state["mask"])
         detector.view = state["view"] and (state["view"][0], state["view"][1])
         source = state["source"]
@@ -256,11 +265,12 @@ class Detector:
         detector._timeline.restore(state["timeline"])
         detector._monitor.restore(state["condition"])
         detector._linker.restore(state["linker"])
-        if state["observer"] and detector.view:
+        checkpoint = saved if (saved := state["checkpoint"]) and saved["format"] == CHECKPOINT_FORMAT else {}
+        if checkpoint.get("observer") and detector.view:
             detector._observer = methods.make_observer(settings, detector.view)
-            detector._observer.restore(state["observer"])
+            detector._observer.restore(checkpoint["observer"])
         if state["method"]:
-            detector._method.restore(state["method"])
+            detector._method.restore(state["method"], checkpoint.get("method"))
         return detector
 
     @property

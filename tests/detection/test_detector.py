@@ -61,7 +61,8 @@ def test_the_scene_holds_each_kind_of_incident_and_one_that_crosses_files():
 def test_judging_online_equals_pushing_frame_by_frame():
     detector, updates = played(scoring=False)
     assert not gather(updates, "moments")
-    stored = [Tracks.from_bytes(block.source, block.to_bytes()) for block in gather(updates, "tracks")]
+    # Its own tracks differ after the gap, where it may look ahead for the background.
+    stored = [Tracks.from_bytes(block.source, block.to_bytes()) for block in gather(played()[1], "tracks")]
     footage = scenes.Footage(detector, stored, [], [], SETTINGS.warmup)
     results = footage.results(online=True)
     assert results == gather(played()[1], "moments")

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from support import scenes
@@ -18,7 +19,7 @@ GUIDE = (Path(__file__).parents[2] / "docs/guides/python.md").read_text("utf-8")
 
 
 def from_the_guide(name):
-    names = {"oddwatch": oddwatch, "np": np}
+    names = {"oddwatch": oddwatch, "np": np, "cv2": cv2}
     exec(re.search(rf"^class {name}\b.*?(?=^\S)", GUIDE, re.M | re.S)[0], names)
     return names[name]
 
@@ -66,6 +67,23 @@ def test_a_scan_takes_them_and_keeps_their_events_at_another_sensitivity(tmp_pat
     assert_found(
         oddwatch.scan(tmp_path / "lane.mp4", tmp_path / "run", report=False, sensitivity=4.5, **own()).events
     )
+
+
+def test_a_subject_detector_of_ones_own_gives_the_boxes(tmp_path):
+    class Padded(from_the_guide("Differences")):
+        def __call__(self, picture, background):
+            found = super().__call__(picture, background)
+            return oddwatch.Detections(
+                np.reshape(found.boxes, (-1, 4)) + np.array([-20, 0, 20, 0]), found.scores
+            )
+
+    odd = scenes.wrong_way(120)
+    write_video(tmp_path / "lane.mp4", Stage([*scenes.passers_by(10, 11), odd], scenes.SIZE).film(132, 5), 5)
+    (event,) = oddwatch.scan(tmp_path / "lane.mp4", tmp_path / "run", subject_detector=Padded()).events
+    assert event.cue == "direction" and scenes.follows(event, odd) > 0.9
+    assert event.box[2] > 40
+    with pytest.raises(OddwatchError, match="different subject_detector"):
+        oddwatch.scan(tmp_path / "lane.mp4", tmp_path / "run")
 
 
 class Tenth(oddwatch.Cue):

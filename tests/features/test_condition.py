@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from oddwatch.demo.stage import Actor, Stage, walkers
-from oddwatch.features.condition import ConditionMonitor
+from oddwatch.features.camera.condition import ConditionMonitor
 from oddwatch.store.state_file import state_from_bytes, state_to_bytes
 from oddwatch.video.writing import write_video
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oddwatch.features import camera
-from oddwatch.features.matching import Layers, match_patches
-from oddwatch.features.motion import TRUST, MotionDescriber
+from oddwatch.features.camera import motion as camera
+from oddwatch.features.flow.describer import TRUST, MotionDescriber
+from oddwatch.features.flow.matching import Layers, match_patches
 
 SIZE = (352, 200)
 

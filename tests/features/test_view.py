@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from oddwatch.demo.stage import Stage, walkers
-from oddwatch.features.condition import ConditionMonitor
-from oddwatch.features.view import MOST_VIEWS, ViewTracker
+from oddwatch.features.camera.condition import ConditionMonitor
+from oddwatch.features.camera.views import MOST_VIEWS, ViewTracker
 from oddwatch.store.state_file import state_from_bytes, state_to_bytes
 
 WIDTH, HEIGHT = 80, 54
@@ -136,7 +136,7 @@ def test_a_patrol_keeps_its_presets_and_alarms_only_when_turned_elsewhere(measur
 def test_a_cover_is_one_alarm_and_the_view_is_remembered(cover):
     states, _ = track(lambda t: 0 * look() + cover if 15 <= t < 45 else look(), 50)
     assert alarms(states) == [pytest.approx(17, abs=0.5)]
-    assert states[45.4] == (0, False, None, False)
+    assert states[45.4] == (0, False, None, False, False)
 
 
 def test_darkness_that_falls_slowly_or_between_clips_is_no_cover():
@@ -154,7 +154,8 @@ def test_a_camera_that_was_never_fixed_raises_no_alarm_and_is_followed():
         return 0.05 * time, 0.03 * np.sin(time)
 
     states, _ = track(lambda t: look(*pan(t)), 40, pan=pan)
-    assert alarms(states) == [] and len(views(states)) > 3
+    assert alarms(states) == [] and len(views(states)) == 1
+    assert sum(state.renewed for state in states.values()) > 3
     assert not any(state.moving for state in states.values())
 
 

@@ -129,6 +129,6 @@ def test_a_converted_model_can_be_saved_again(recorded, tmp_path, name):
     converted = oddwatch.load_model(f"models/{name}.model")
     oddwatch.save_model(converted, tmp_path / "new.model")
     again = oddwatch.load_model(tmp_path / "new.model")
-    assert (tmp_path / "new.model").read_bytes().startswith(b"oddwatch-model 2 ")
+    assert (tmp_path / "new.model").read_bytes().startswith(b"oddwatch-model 3 ")
     assert again.ongoing() == converted.ongoing() != []
     assert go_on(again, 46.4) == go_on(converted, 46.4)

@@ -41,7 +41,7 @@ def test_what_would_not_come_back_is_refused_by_name(value):
         (lambda data: data[:-1], "checksum"),
         (lambda data: data[:15], "checksum"),
         (lambda data: data.replace(b'"count":3', b'"count":4'), "checksum"),
-        (lambda data: data.replace(b"model 2", b"model 3"), r"newer oddwatch \(format 3\)"),
+        (lambda data: data.replace(b"model 3", b"model 4"), r"newer oddwatch \(format 4\)"),
         (lambda data: b"", "not an oddwatch model"),
     ],
 )
@@ -61,7 +61,7 @@ def test_a_manifest_that_does_not_fit_is_refused(change):
     body = json.dumps(manifest).encode() + b"\n" + arrays
     with pytest.raises(OddwatchError, match=r"^a\.model: .*manifest"):
         state_from_bytes(
-            b"oddwatch-model 2 %s\n%s" % (hashlib.sha256(body).hexdigest().encode(), body), "a.model"
+            b"oddwatch-model 3 %s\n%s" % (hashlib.sha256(body).hexdigest().encode(), body), "a.model"
         )
 
 

@@ -159,7 +159,7 @@ def test_any_damage_to_a_model_is_noticed(model):
         (1, b'["dict",{"detector":["array","|O",[1],"C",0]}]\n12345678', "does not know"),
         (1, b"[" * 100_000 + b"\n", "does not know"),
         (2, b'{"state":{},"arrays":[]}\n', "does not know"),
-        (3, b"{}\n", "newer oddwatch"),
+        (4, b"{}\n", "newer oddwatch"),
     ],
     ids=["no detector", "array of objects", "deep", "empty state", "newer"],
 )

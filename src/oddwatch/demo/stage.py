@@ -109,7 +109,7 @@ class Stage:
         picture = self._ground.copy()
         present = [(where, actor) for actor in self.actors if (where := actor.position(time))]
         for where, actor in sorted(present, key=lambda entry: entry[0][1]):
-            _draw(picture, where, actor, actor.tilt(time))
+            draw_actor(picture, where, actor, actor.tilt(time))
         return picture
 
     def film(self, seconds: float, fps: float = 10, start: float = 0) -> Iterator[tuple[np.ndarray, float]]:
@@ -145,7 +145,7 @@ def _ground() -> np.ndarray:
     return np.clip(picture + grain[..., None], 0, 255).astype(np.uint8)
 
 
-def _draw(picture: np.ndarray, where: tuple[float, float], actor: Actor, tilt: float) -> None:
+def draw_actor(picture: np.ndarray, where: tuple[float, float], actor: Actor, tilt: float) -> None:
     """Lengths are in the actor's height, from between its feet."""
     x, y = where[0] * picture.shape[1], where[1] * picture.shape[0]
     tall = actor.height * picture.shape[0]

@@ -66,6 +66,7 @@ class _Trail:
         return (
             self.held is not None
             and self.down is not None
+            and not found.earlier  # whoever was seen to fall had got up
             and same_place(self.down[1], (found.box, result.size))
         )
 

@@ -27,7 +27,7 @@ _TELLING = {
     "taken": 50,
     "turning": 5,
     "crowd": 4,
-    "place": 2.5,
+    "place": 4,
     "time": 2,
     "rule": 0.01,
 }

@@ -2,14 +2,8 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 Corners = tuple[float, float, float, float]
 """Left, top, right and bottom."""
-
-
-def all_corners(rows: np.ndarray) -> list[Corners]:
-    return [(left, top, right, bottom) for left, top, right, bottom in rows.tolist()]
 
 
 def area(box: Corners) -> float:
@@ -30,6 +24,12 @@ def overlap(a: Corners, b: Corners) -> float:
     if a[0] >= b[2] or b[0] >= a[2] or a[1] >= b[3] or b[1] >= a[3]:
         return 0.0
     return (min(a[2], b[2]) - max(a[0], b[0])) * (min(a[3], b[3]) - max(a[1], b[1]))
+
+
+def iou(a: Corners, b: Corners) -> float:
+    """Their intersection over their union."""
+    shared = overlap(a, b)
+    return shared and shared / (area(a) + area(b) - shared)
 
 
 def gaps(a: Corners, b: Corners) -> tuple[float, float]:

@@ -31,6 +31,10 @@ class Picture(Protocol):
         """The upright picture as uint8 brightness, averaged down to this size."""
         ...
 
+    def chroma(self, width: int, height: int) -> np.ndarray:
+        """The colour that goes with `grey` of this size: uint8 Cb and Cr, as (2, height / 2, width / 2)."""
+        ...
+
 
 class ArrayPicture:
     """A uint8 array, grey or with three or four colour channels, as a `Picture`."""
@@ -49,10 +53,20 @@ class ArrayPicture:
         pixels = self.pixels
         if pixels.shape[2:] in {(3,), (4,)}:
             pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-        # OpenCV averages far faster by exactly two than by any other factor.
-        while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
-            pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+        return _shrunk(pixels, width, height)
+
+    def chroma(self, width: int, height: int) -> np.ndarray:
+        if self.pixels.shape[2:] not in {(3,), (4,)}:
+            return np.full((2, height // 2, width // 2), 128, np.uint8)
+        small = _shrunk(self.pixels, width // 2, height // 2)
+        return cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb).transpose(2, 0, 1)[:0:-1].copy()
+
+
+def _shrunk(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    # OpenCV averages far faster by exactly two than by any other factor.
+    while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
 
 
 @dataclass
@@ -87,10 +101,11 @@ class Observation:
     follows: bool = False
     """Set by the detector, as `FrameResult.follows`."""
     grey: np.ndarray | None = None
-    """The analysed picture, if the observer keeps it. It is never saved."""
+    chroma: np.ndarray | None = None
+    """The analysed picture, if the observer keeps it."""
 
     def state(self) -> State:
-        return vars(self) | {"cuboids": self.cuboids.state(), "grey": None}
+        return vars(self) | {"cuboids": self.cuboids.state()}
 
     @classmethod
     def from_state(cls, state: State) -> "Observation":
@@ -108,6 +123,7 @@ class _Pending(NamedTuple):
     size: tuple[int, int]
     first: bool
     grey: np.ndarray
+    chroma: np.ndarray | None = None
 
 
 class Observer:
@@ -116,15 +132,13 @@ class Observer:
     Args:
         describer: Describes the frames, and sets the size at which they are analysed.
         shortest_step: The least time between analysed frames, in seconds.
-        keep_grey: Whether each observation holds its analysed picture.
+        keep_pictures: Whether each observation holds its analysed picture.
     """
 
-    keep_grey = False
-
-    def __init__(self, describer: Describer, shortest_step: float, keep_grey: bool = False) -> None:
+    def __init__(self, describer: Describer, shortest_step: float, keep_pictures: bool = False) -> None:
         self.describer = describer
         self.sampler = Sampler(shortest_step)
-        self.keep_grey = keep_grey
+        self.keep_pictures = keep_pictures
         self._waiting: deque[_Pending] = deque()
         self._observed = 0.0
 
@@ -135,8 +149,10 @@ class Observer:
         first = last is None or not 0 < time - last <= LONGEST_STEP
         described = self.describer.flush() if first else []
         grey = picture.grey(*self.describer.size)
-        self._waiting.append(_Pending(source, frame, time, picture.size, first, grey))
-        return self._pair([*described, *self.describer.push(grey, time)])
+        described = [*described, *self.describer.push(grey, time)]
+        chroma = picture.chroma(*self.describer.size) if self.keep_pictures and described[-1] else None
+        self._waiting.append(_Pending(source, frame, time, picture.size, first, grey, chroma))
+        return self._pair(described)
 
     def flush(self) -> list[Observation]:
         """End the unbroken stretch: the next frame is not compared with the last."""
@@ -161,10 +177,12 @@ class Observer:
     def _pair(self, described: Sequence[Cuboids | None]) -> list[Observation]:
         observations = []
         for cuboids in described:
-            source, frame, time, size, first, grey = self._waiting.popleft()
+            source, frame, time, size, first, grey, chroma = self._waiting.popleft()
             if cuboids is not None:
                 step, self._observed = 0.0 if first else time - self._observed, time
                 small = cv2.resize(grey, None, fx=_THUMBNAIL, fy=_THUMBNAIL, interpolation=cv2.INTER_AREA)
-                kept = grey if self.keep_grey else None
-                observations.append(Observation(source, frame, time, size, step, small, cuboids, grey=kept))
+                kept = grey if self.keep_pictures else None
+                observations.append(
+                    Observation(source, frame, time, size, step, small, cuboids, grey=kept, chroma=chroma)
+                )
         return observations

@@ -20,6 +20,8 @@ from oddwatch.state import State
 
 SUBJECT, LEFT, TAKEN, MOTION = range(4)
 """The values of `kind`. Motion is what moves in a crowd and is no subject; its id is below zero."""
+GONE = 6.0
+"""Seconds without a piece after which a visit has ended. Frames may be 5 s apart."""
 
 FRAME = np.dtype(
     [
@@ -47,15 +49,18 @@ POINT = np.dtype(
         ("height", "f4"),
         ("velocity", "f4", (2,)),
         ("author", "i8"),  # who left or took it
-        ("credence", "f4"),  # 0 to 1: how surely it is a thing, and not leaves or part of a crowd
+        (("credence", "confidence"), "f4"),  # 0 to 1: how surely it is one subject; it has both names
         ("age", "f4"),  # since the subject appeared; for a thing, since its author was there
+        # For a subject, the next three are worked out when it is judged, and are not stored.
         ("stay", "f4"),  # on this spot; for a thing, with no one by it
-        ("down", "f4"),  # since it went down
+        ("down", "f4"),  # on the floor
         ("turning", "?"),  # it has just turned back
         ("whole", "?"),  # the box holds all of one subject, and no other
         ("grouped", "?"),  # it is, or is among, several subjects
         ("footed", "?"),  # its feet are in the picture
-        ("piece", "?"),  # one of the points, under two a second, that the dictionary codes
+        ("piece", "?"),  # one of the points, about two a second, that the dictionary codes
+        ("category", "u1"),  # 0 if not known, or else 1 person, 2 animal, 3 vehicle, 4 thing
+        ("lying", "f4"),  # 0 to 1, if it is a person; NaN in tracks of 0.2.0
     ]
 )
 CLUSTER = np.dtype(
@@ -70,7 +75,11 @@ CLUSTER = np.dtype(
     ]
 )
 _TABLES = {"frames": FRAME, "points": POINT, "clusters": CLUSTER}
-_FORMAT = 1
+_FORMAT = 2
+_ADDED = {
+    1: np.array((0, np.nan), "u1,f4").tobytes(),
+    2: b"",
+}  # by format: the end of a `POINT` that it lacks
 EPOCH = datetime(1970, 1, 1)
 
 
@@ -175,9 +184,12 @@ class Tracks:
         head, body, at = json.loads(line), zlib.decompress(packed), 0
         tables = []
         for rows, dtype in zip(head["rows"], _TABLES.values(), strict=True):
-            planes = np.frombuffer(body, np.uint8, rows * dtype.itemsize, at).reshape(dtype.itemsize, rows)
-            tables.append(planes.T.copy().ravel().view(dtype))
-            at += planes.size
+            added = np.frombuffer(_ADDED[head["format"]] * (dtype is POINT), np.uint8)
+            stored, table = dtype.itemsize - len(added), np.empty((rows, dtype.itemsize), np.uint8)
+            table[:, stored:] = added
+            table[:, :stored] = np.frombuffer(body, np.uint8, rows * stored, at).reshape(stored, rows).T
+            tables.append(table.ravel().view(dtype))
+            at += rows * stored
         features = {}
         for name, width in head["features"].items():
             features[name] = np.frombuffer(body, np.float32, len(tables[1]) * width, at).reshape(-1, width)

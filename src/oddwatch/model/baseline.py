@@ -3,28 +3,29 @@
 import copy
 import math
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from oddwatch.events.results import Label
 from oddwatch.features.extraction import feature_widths
 from oddwatch.features.tables import columns_of, from_columns, join
-from oddwatch.features.tracks import POINT, SUBJECT, Tracks, shown_boxes
-from oddwatch.model.cues.base import DAY, Context, Cue, Experience, Visit
+from oddwatch.features.tracks import GONE, POINT, SUBJECT, Tracks, shown_boxes
+from oddwatch.model.courses import Courses
+from oddwatch.model.cues.base import DAY, LEARNED, Context, Cue, Experience, Visit
 from oddwatch.model.cues.behaviour import BehaviourCue
-from oddwatch.model.cues.coverage import CoverageCue
 from oddwatch.model.cues.crowd import CrowdCue
-from oddwatch.model.cues.incidents import FallenCue, LeftCue, TakenCue
+from oddwatch.model.cues.fallen import FallenCue
 from oddwatch.model.cues.kind import KindCue
+from oddwatch.model.cues.size import SizeCue
 from oddwatch.model.cues.speed import SpeedCue
+from oddwatch.model.cues.things import LeftCue, TakenCue
 from oddwatch.model.cues.time_of_day import TimeCue
-from oddwatch.model.cues.wrong_way import WrongWayCue
 from oddwatch.model.plugins import Plugins
 from oddwatch.model.speeds import SpeedStatistics
 from oddwatch.state import State
 
-_GONE = 6.0  # seconds without a piece after which a visit has ended; frames may be 5 s apart
+_ADRIFT = 0.12  # picture heights
 
 
 class Baseline:
@@ -36,15 +37,8 @@ class Baseline:
         self.behaviour = BehaviourCue(feature_widths(plugins.extractors), reasons)
         self.speed = SpeedCue(SpeedStatistics(aspect))
         self.crowd = CrowdCue(self.speed)
-        own = [
-            WrongWayCue(self.speed, aspect),
-            CoverageCue(aspect),
-            TimeCue(),
-            FallenCue(),
-            LeftCue(),
-            TakenCue(),
-            KindCue(),
-        ]
+        self._courses, self._fallen = Courses(aspect), FallenCue()
+        own = [TimeCue(), self._fallen, LeftCue(), TakenCue(), KindCue(), SizeCue()]
         self.cues: list[Cue] = [self.behaviour, self.speed, *own, *copy.deepcopy(list(plugins.cues))]
         """Those that score points, which the crowd cue does not."""
         self._open = np.zeros(0, POINT)  # the pieces of visits in progress
@@ -59,6 +53,20 @@ class Baseline:
         studying: bool = False,
     ) -> Context:
         return Context(self.experience, labels, hindsight, studying, own_copy)
+
+    def derived(self, tracks: Tracks) -> Tracks:
+        """A copy with the columns that are not stored. Each frame must come once in a pass, and in order."""
+        if not tracks.frames["follows"][0]:
+            self.begin_pass()
+        if len(tracks.points):
+            tracks = replace(tracks, points=tracks.points.copy())
+            self._courses.derive(tracks)
+            self._fallen.derive(tracks)
+        return tracks
+
+    def begin_pass(self) -> None:
+        self._courses = Courses(self.aspect)
+        self._fallen.begin_pass()
 
     def learn(self, tracks: Tracks, context: Context) -> None:
         """Learn from footage, and from the visits that have ended."""
@@ -83,7 +91,7 @@ class Baseline:
                 self._extra = {name: np.concatenate([self._extra[name], extra[name]]) for name in extra}
             else:
                 self._open, self._extra = tracks.points[rows], extra
-        self.end_visits(context, float(tracks.frames["clock"][-1]) - _GONE)
+        self.end_visits(context, float(tracks.frames["clock"][-1]) - GONE)
 
     def end_visits(self, context: Context, before: float = math.inf) -> None:
         """Learn the visits that were last seen `before` that clock."""
@@ -94,7 +102,7 @@ class Baseline:
         for subject in reversed(dict.fromkeys(subjects[over][::-1].tolist())):
             rows = np.flatnonzero(subjects == subject)
             self.experience.tracks += 1
-            if len(rows) >= 2 and self._open["credence"][rows].max() > 0.7:
+            if len(rows) >= 2 and self._open["confidence"][rows].max() > LEARNED:
                 self._learn_visit(subject, rows, context)
         self._open, self._extra = (
             self._open[~over],
@@ -105,6 +113,7 @@ class Baseline:
         return {
             "experience": asdict(self.experience),
             "cues": {cue.name: cue.state() for cue in (*self.cues, self.crowd)},
+            "courses": self._courses.state(),
             "open": columns_of(self._open),
             "extra": self._extra,
             "source": self._source,
@@ -115,6 +124,7 @@ class Baseline:
         for cue in (*self.cues, self.crowd):
             if cue.name in state["cues"]:
                 cue.restore(state["cues"][cue.name])
+        self._courses.restore(state["courses"])
         self._open, self._extra, self._source = (
             from_columns(state["open"], POINT),
             state["extra"],
@@ -124,15 +134,12 @@ class Baseline:
     def _count_time(self, tracks: Tracks) -> None:
         frames, experience = tracks.frames, self.experience
         steps = frames["step"] * frames["watched"]
-        occupied = np.zeros(len(frames), bool)
-        occupied[frames["clock"].searchsorted(tracks.points["clock"][tracks.points["kind"] == SUBJECT])] = (
-            True
-        )
-        subjects = tracks.points[tracks.points["kind"] == SUBJECT]
-        experience.points += len(subjects)
-        experience.clean_points += int(np.count_nonzero((subjects["credence"] > 0.8) & ~subjects["grouped"]))
+        present = frames["clock"].searchsorted(tracks.points["clock"][tracks.points["kind"] == SUBJECT])
+        counts = np.bincount(present, minlength=len(frames))
+        experience.adrift_seconds += float(steps @ (np.abs(frames["drift"][:, :, 2]).max(axis=1) > _ADRIFT))
+        experience.subject_seconds += float(steps @ counts)
         experience.seconds += float(steps.sum())
-        experience.empty_seconds += float(steps[~occupied].sum())
+        experience.empty_seconds += float(steps[counts == 0].sum())
         if not math.isnan(tracks.start):
             experience.days += (tracks.start + float(frames["time"][-1])) // DAY > max(
                 experience.last, 0

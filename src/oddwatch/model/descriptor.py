@@ -26,11 +26,11 @@ VALUES = {
 class Tolerances:
     """The difference in each value that is, by itself, just unusual."""
 
-    place: float = 0.035
+    place: float = 0.025
     """Picture heights between foot points, for the jitter of a box..."""
     across: float = 0.55
     """...plus this many of the subject's heights across the picture..."""
-    along: float = 0.3
+    along: float = 0.2
     """...and this many down it, where the ground is foreshortened."""
     heading: float = 0.9
     """Between unit vectors: about 55 degrees."""
@@ -42,8 +42,8 @@ class Tolerances:
     """In log height. A box often holds only part of a subject."""
     wider: float = 0.9
     """In log width, which a stride or a companion doubles."""
-    stay: float = 0.7
-    """In log seconds: twice as long."""
+    stay: float = 0.62
+    """In log seconds: nearly twice as long."""
     age: float = 0.8
     """In log seconds in view."""
     turning: float = 0.37
@@ -79,7 +79,7 @@ def describe(points: np.ndarray, features: Mapping[str, np.ndarray], tolerances:
         (np.log(speed + _SLOW * size), 1 / t.faster, 0),
         (np.log(height), whole / t.taller, whole / t.shorter),
         (np.log(width), whole / t.wider, 0),
-        (np.log(_BRIEF_STAY + points["stay"]), 1 / t.stay, 0),
+        (np.log(_BRIEF_STAY + points["stay"]), (1 - going**2) / t.stay, 0),
         (np.log(_BRIEF_VISIT + points["age"]), single / t.age, 0),
         (points["turning"], 1 / t.turning, 0),
         *((column, 1, 1) for values in features.values() for column in values.T),

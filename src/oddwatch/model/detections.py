@@ -25,6 +25,7 @@ SCALE = Scale(level=5.0, step=0.4)
 _VIEW_ODDNESS = 2.0
 _REMEMBERED = 60.0  # seconds for which a subject that was odd is still reported, so that it stays one event
 _APPROACH = 6.0  # seconds of an author's track that open an event
+_FOUND_DOWN = 1.2  # seconds that it takes to tell that someone who was found lying is down
 _AUTHORED = ("fallen", "left", "taken")
 
 
@@ -164,8 +165,8 @@ class _Window:
         if len(points):
             self._by_cue[:] = [cue.pool(self.tracks, scored.scores[cue.name], ahead) for cue in baseline.cues]
             self.crowd = baseline.crowd.pool(self.tracks, scored.scores[baseline.crowd.name], ahead)
-        single = ~points["grouped"] & (points["credence"] > 0.7)
-        self.patience = np.where(single, _REMEMBERED * baseline.experience.trackability**4, 2.0)
+        single = ~points["grouped"] & (points["confidence"] > 0.7)
+        self.patience = np.where(single, _REMEMBERED, 2.0)
         """For how long after it was odd each is surely the same subject."""
         self.oddness = np.sqrt((self._by_cue**2).sum(axis=0))
         self._explained: dict[tuple[int, int, float], tuple[Explanation, list[TrackPoint]]] = {}
@@ -223,11 +224,20 @@ class _Window:
         began = point["clock"] - (point["down"] if fell else point["age"])
         if point["clock"] - began > _APPROACH:
             return []
-        by_author = points["subject"] == (point["subject"] if fell else point["author"])
-        lead = _APPROACH / 3 if fell else _APPROACH
-        rows = np.flatnonzero(
-            by_author & (points["clock"] > began - lead) & (points["clock"] < began - (0 if fell else 1))
-        )
+        author, lead = point["author"], (_APPROACH, 1)
+        if fell:
+            # Going down can break a track. If no one was there just before, they were found lying.
+            lead, boxes = (_APPROACH / 2, 0), points["box"]
+            there = (boxes[:, :2] < point["box"][2:]).all(axis=1) & (boxes[:, 2:] > point["box"][:2]).all(
+                axis=1
+            )
+            before = (points["clock"] > began - lead[0]) & (points["clock"] < began - _FOUND_DOWN)
+            came = points["subject"][
+                before & (points["subject"] > 0) & (there | (points["subject"] == point["subject"]))
+            ]
+            author = point["subject"] if point["subject"] in came else came[-1] if len(came) else 0
+        during = (points["clock"] > began - lead[0]) & (points["clock"] < began - lead[1])
+        rows = np.flatnonzero(during & (points["subject"] == author))
         then, now = frames[self.frame_of[rows]], frames[self.frame_of[row]]
         same_source = np.abs((now["clock"] - then["clock"]) - (now["time"] - then["time"])) < 0.01
         return [

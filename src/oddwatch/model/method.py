@@ -1,6 +1,7 @@
 """The default method: track subjects, and judge them by this camera's visits."""
 
 import copy
+import math
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 
 from oddwatch.events.results import Box, Condition, FrameResult, Label, Learned, Scale, Update
@@ -9,6 +10,7 @@ from oddwatch.features.extraction import TrackExtractor
 from oddwatch.features.observer import Observation
 from oddwatch.features.sizes import default_size
 from oddwatch.features.tracks import Tracks, shown_boxes
+from oddwatch.model.cues.fallen import FallenCue
 from oddwatch.model.detections import SCALE, Reporter
 from oddwatch.model.plugins import Plugins
 from oddwatch.model.scorer import Scorer
@@ -30,11 +32,13 @@ class SubjectMethod:
         self.scale: Scale | None = None
         size = default_size(view)
         self._aspect, self._plugins = size[0] / size[1], plugins
-        self.extractor = TrackExtractor(size, plugins.extractors)
+        self.extractor = TrackExtractor(size, plugins.extractors, plugins.subject_detector)
         self.scorer = Scorer(self._aspect, plugins, Reporter(settings, area))
         self._frames: list[Tracks] = []  # not yet scored
         self._block: list[Tracks] = []  # not yet handed out
         self._warmup: list[Tracks] = []
+        self._falls = FallenCue()  # looks through the warm-up
+        self._learn_until = 0.0  # the clock, under `freeze`: a fall ends the warm-up, but not the learning
         self._latest: Tracks | None = None
 
     def configure(self, settings: Settings, area: WatchedArea) -> None:
@@ -49,7 +53,15 @@ class SubjectMethod:
         scoring: bool,
         update: Update,
     ) -> None:
-        tracks = self._latest = self.extractor.take(seen, condition, jumped, start, update)
+        settings = self.scorer.reporter.settings
+        # A live camera can keep frames waiting only while it reports nothing.
+        warming = self.scale is None and seen.clock < (settings.warmup or LONGEST_DEFAULT_WARMUP)
+        patient = warming or not scoring
+        for tracks in self.extractor.take(seen, condition, jumped, start, patient, update):
+            self._queue(tracks, scoring, update)
+
+    def _queue(self, tracks: Tracks, scoring: bool, update: Update) -> None:
+        self._latest = tracks
         if self._frames and (
             _period(tracks, _STEP) != _period(self._frames[0], _STEP)
             or tracks.source != self._frames[0].source
@@ -64,6 +76,8 @@ class SubjectMethod:
         self._block.append(tracks)
 
     def cut(self, scoring: bool, update: Update) -> None:
+        for tracks in self.extractor.catch_up(update):
+            self._queue(tracks, scoring, update)
         self._pass_on(scoring, update)
         self._hand_out(update)
 
@@ -82,6 +96,7 @@ class SubjectMethod:
     ) -> Iterator[FrameResult]:
         reporter = Reporter(self.scorer.reporter.settings, self.scorer.reporter.area)
         self.scorer, self.scale, self._warmup = Scorer(self._aspect, self._plugins, reporter), None, []
+        self._falls, self._learn_until = FallenCue(), 0.0
         if prior:
             self._start_from(prior)
         reporter.labels, self.scorer.known = dict(labels), known
@@ -124,18 +139,25 @@ class SubjectMethod:
         queues = {"frames": self._frames, "block": self._block, "warmup": self._warmup}
         return {
             "warm": self.scale is not None,
+            "learn_until": self._learn_until,
             "tracking": self.extractor.state(),
             "scorer": self.scorer.state(),
             **{name: [tracks.state() for tracks in Tracks.merged(queue)] for name, queue in queues.items()},
         }
 
-    def restore(self, state: State) -> None:
+    def checkpoint(self) -> State:
+        return self.extractor.checkpoint()
+
+    def restore(self, state: State, checkpoint: State | None) -> None:
         self.scale = SCALE if state["warm"] else None
-        self.extractor.restore(state["tracking"])
+        self.extractor.restore(state["tracking"], checkpoint)
         self.scorer.restore(state["scorer"])
         self._frames, self._block, self._warmup = (
             [Tracks.from_state(tracks) for tracks in state[name]] for name in ("frames", "block", "warmup")
         )
+        self._learn_until = state.get("learn_until", 0.0)
+        for tracks in self._warmup:
+            self._falls.first_frame(tracks)
 
     def _pass_on(self, scoring: bool, update: Update) -> None:
         frames, self._frames = self._frames, []
@@ -152,18 +174,21 @@ class SubjectMethod:
     def _follow(self, tracks: Tracks) -> Iterator[FrameResult]:
         settings = self.scorer.reporter.settings
         if self.scale is None:
-            warming = int(tracks.frames["clock"].searchsorted(settings.warmup or LONGEST_DEFAULT_WARMUP))
+            self._learn_until = settings.warmup or LONGEST_DEFAULT_WARMUP
+            warming = int(tracks.frames["clock"].searchsorted(self._learn_until))
+            warming = min(warming, self._falls.first_frame(tracks))  # a fall cannot wait
             if warming:
                 self._warmup.append(tracks.between(0, warming))
             if warming == len(tracks.frames):
                 return
             yield from self._end_warmup()
             tracks = tracks.between(warming, len(tracks.frames))
-        yield from self.scorer.follow(tracks, learn=not settings.freeze)
+        yield from self.scorer.follow(tracks, learn_until=self._learn_until if settings.freeze else math.inf)
 
     def _finish(self) -> Iterator[FrameResult]:
         if self.scale is None and self._warmup:
             yield from self._end_warmup()
+            self._learn_until = 0.0
         yield from self.scorer.flush()
         self.scorer.conclude()
 

@@ -38,9 +38,13 @@ class Method(Protocol):
 
     def learned(self) -> Learned: ...
 
-    def state(self) -> State: ...
+    def state(self) -> State:
+        """What every later release must be able to read."""
 
-    def restore(self, state: State) -> None: ...
+    def checkpoint(self) -> State | None:
+        """The rest: what is in flight, and can be dropped."""
+
+    def restore(self, state: State, checkpoint: State | None) -> None: ...
 
 
 def shortest_step(settings: Settings) -> float:
@@ -59,9 +63,9 @@ def make_observer(settings: Settings, view: tuple[int, int]) -> Observer:
 
         return Observer(CuboidDescriber(view, settings.paper), shortest_step(settings))
 
-    from oddwatch.features.motion import MotionDescriber
+    from oddwatch.features.flow.describer import MotionDescriber
 
-    return Observer(MotionDescriber(view), shortest_step(settings), keep_grey=True)
+    return Observer(MotionDescriber(view), shortest_step(settings), keep_pictures=True)
 
 
 def make_method(settings: Settings, view: tuple[int, int], area: WatchedArea, plugins: Plugins) -> Method:

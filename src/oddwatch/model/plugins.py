@@ -8,6 +8,7 @@ from oddwatch.errors import OddwatchError
 from oddwatch.events.reasons import REASONS
 
 if TYPE_CHECKING:
+    from oddwatch.features.detect.detections import SubjectDetector
     from oddwatch.features.extraction import Extractor
     from oddwatch.model.cues.base import Cue
 
@@ -17,6 +18,7 @@ class Plugins:
     cues: Sequence["Cue"] = ()
     """Each view works with its own copy of them."""
     extractors: Sequence["Extractor"] = ()
+    subject_detector: "SubjectDetector | None" = None
 
     def __post_init__(self) -> None:
         # Scores and saved state are kept by name, so a second of one name would silently replace the first.

@@ -48,7 +48,7 @@ class Scorer:
         if tracks.source not in self.known:
             for part in _split(tracks, _STUDY_PERIOD):
                 self._learn_before(part, _STUDY_PERIOD, studying=True)
-                self._unlearned.append(part)
+                self._unlearned.append(self.baseline(part.view).derived(part))
 
     def conclude(self, hindsight: bool = False) -> None:
         """Learn all that is pending, as if every visit had ended."""
@@ -56,6 +56,7 @@ class Scorer:
         for baseline in self.baselines.values():
             context = baseline.context(self.reporter.labels, hindsight, studying=hindsight)
             baseline.end_visits(context)
+            baseline.begin_pass()
             for cue in baseline.cues if hindsight else ():
                 cue.review(context)
 
@@ -65,14 +66,16 @@ class Scorer:
             yield from self._push(self._score(part, hindsight=True))
         yield from self._report(hindsight=True, final=False)
 
-    def follow(self, tracks: Tracks, learn: bool) -> Iterator[FrameResult]:
-        """Score footage by what came before it, and then learn from it."""
+    def follow(self, tracks: Tracks, learn_until: float) -> Iterator[FrameResult]:
+        """Score footage by what came before it, and then learn from it as far as the clock `learn_until`."""
         for part in _split(tracks, _PERIOD):
             self._learn_before(part, _PERIOD)
-            yield from self._push(self._score(part, hindsight=False))
+            scored = self._score(part, hindsight=False)
+            yield from self._push(scored)
             yield from self._report(hindsight=False, final=False)
-            if learn and part.source not in self.known:
-                self._unlearned.append(part)
+            learned = int(part.frames["clock"].searchsorted(learn_until))
+            if learned and part.source not in self.known:
+                self._unlearned.append(scored.tracks.between(0, learned))
 
     def flush(self) -> Iterator[FrameResult]:
         if self._window:
@@ -99,12 +102,21 @@ class Scorer:
             self.baseline(int(view)).restore(saved)
         self._unlearned = [Tracks.from_state(tracks) for tracks in state["unlearned"]]
         self._window = [Scored.from_state(scored) for scored in state["window"]]
+        for scored in (scored for scored in self._window if scored.scores):  # the cues may be others now
+            baseline, scores = self.baseline(scored.tracks.view), scored.scores
+            scored.scores = {
+                cue.name: scores.get(cue.name, np.zeros(len(getattr(scored.tracks, cue.table))))
+                for cue in (*baseline.cues, baseline.crowd)
+            }
         self._reported = state["reported"]
         self.reporter.restore(state["reporter"])
 
     def _score(self, tracks: Tracks, hindsight: bool) -> Scored:
         baseline, own_copy = self.baseline(tracks.view), tracks.source in self.known
-        context = baseline.context(self.reporter.labels, hindsight, own_copy)
+        tracks, context = (
+            baseline.derived(tracks),
+            baseline.context(self.reporter.labels, hindsight, own_copy),
+        )
         cues = [*baseline.cues, baseline.crowd] if len(tracks.points) else []
         scores = {cue.name: np.asarray(cue.score(tracks, context)) for cue in cues}
         for cue in cues:

@@ -56,13 +56,15 @@ class SpeedStatistics:
         )
         self._bulk = _median_and_deviation(_with_band(self.bulks), BULKS, np.positive)
 
-    def departures(self, clusters: np.ndarray, least: float, doubt: float) -> tuple[np.ndarray, np.ndarray]:
+    def departures(
+        self, clusters: np.ndarray, least: float, prior_deviation: float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """By how many standard deviations each cluster is faster, and bulkier, than is usual at its place.
 
-        Deviations are at least `least` of the median, and `doubt` of it where nothing has been seen.
+        Deviations are at least `least` of the median, and `prior_deviation` of it at a new place.
         """
         row, column, axis, speed = self._locate(clusters)
-        floor = least**2 + doubt**2 / (1 + self._seen[row, column])
+        floor = least**2 + prior_deviation**2 / (1 + self._seen[row, column])
         pace, bulk = (
             (value - usual[:, 0]) / np.sqrt(usual[:, 1] ** 2 + floor * usual[:, 0] ** 2 + 1e-8)
             for value, usual in (

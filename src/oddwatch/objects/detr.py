@@ -23,13 +23,14 @@ _CLASSES = {
 
 
 class Detr:
-    """An `ObjectDetector`. Each call uses one core."""
+    """An `ObjectDetector` that scales each picture to `size`. Each call uses one core."""
 
     thread_safe = True
 
-    def __init__(self, weights: Path) -> None:
+    def __init__(self, weights: Path, size: tuple[int, int] = (SIDE, SIDE)) -> None:
+        self._size = size
         onnxruntime.disable_telemetry_events()
-        graph, arrays = detr_graph.build(load_file(weights), SIDE)
+        graph, arrays = detr_graph.build(load_file(weights), size)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays.values()]
@@ -52,6 +53,6 @@ class Detr:
 
     def outputs(self, picture: np.ndarray) -> list[np.ndarray]:
         """The graph's logits and boxes for a uint8 RGB picture."""
-        how = cv2.INTER_AREA if len(picture) > SIDE else cv2.INTER_CUBIC
-        pixels = cv2.resize(picture, (SIDE, SIDE), interpolation=how).astype(np.float32) / 255
+        how = cv2.INTER_AREA if len(picture) > self._size[1] else cv2.INTER_CUBIC
+        pixels = cv2.resize(picture, self._size, interpolation=how).astype(np.float32) / 255
         return self._session.run(None, {"pixels": ((pixels - _MEAN) / _DEVIATION).transpose(2, 0, 1)[None]})

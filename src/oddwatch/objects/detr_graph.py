@@ -18,26 +18,30 @@ _EPSILON = 1e-5
 _OPSET, _IR_VERSION = 17, 8
 
 
-def build(weights: Mapping[str, np.ndarray], side: int) -> tuple[ModelProto, dict[str, np.ndarray]]:
-    """The graph for one square picture, and the arrays that it names as external data.
+def build(
+    weights: Mapping[str, np.ndarray], size: tuple[int, int]
+) -> tuple[ModelProto, dict[str, np.ndarray]]:
+    """The graph for one picture, and the arrays that it names as external data.
 
-    Its input is `pixels`, normalised, of shape (1, 3, side, side). Its outputs are `logits` (100, 92), whose
-    last class is "no object", and `boxes` (100, 4): centre, width and height as fractions of the side.
+    Its input is `pixels`, normalised, of shape (1, 3, height, width). Its outputs are `logits` (100, 92),
+    whose last class is "no object", and `boxes` (100, 4): centre, width and height as shares of the picture.
 
     Args:
         weights: The arrays of `model.safetensors`, by name.
-        side: A multiple of `STRIDE`.
+        size: Width and height, each a multiple of `STRIDE`.
     """
     graph = _Graph(weights)
     cells = graph.convolution(_backbone(graph, "pixels"), "model.input_projection")
     cells = graph.node("Transpose", graph.reshape(cells, _WIDTH, -1))
-    places = graph.constant(_position_code(side // STRIDE))
+    places = graph.constant(_position_code(size[1] // STRIDE, size[0] // STRIDE))
     objects = _decoder(graph, _encoder(graph, cells, places), places)
     graph.node("Identity", graph.linear(objects, "class_labels_classifier"), output="logits")
     for layer in range(2):
         objects = graph.node("Relu", graph.linear(objects, f"bbox_predictor.layers.{layer}"))
     graph.node("Sigmoid", graph.linear(objects, "bbox_predictor.layers.2"), output="boxes")
-    return graph.model({"pixels": (1, 3, side, side)}, {"logits": (100, 92), "boxes": (100, 4)}), graph.arrays
+    return graph.model(
+        {"pixels": (1, 3, *size[::-1])}, {"logits": (100, 92), "boxes": (100, 4)}
+    ), graph.arrays
 
 
 def _backbone(graph: "_Graph", x: str) -> str:
@@ -94,12 +98,16 @@ def _feed_forward(graph: "_Graph", name: str, x: str) -> str:
     return graph.layer_norm(graph.node("Add", x, y), f"{name}.final_layer_norm")
 
 
-def _position_code(cells: int) -> np.ndarray:
-    """For each cell of a square grid, sines and cosines of its row and then of its column."""
+def _position_code(rows: int, columns: int) -> np.ndarray:
+    """For each cell of a grid, sines and cosines of its row and then of its column."""
     periods = 10_000 ** (np.arange(0, _WIDTH // 2, 2) / (_WIDTH // 2))
-    angles = (np.arange(1, cells + 1) / cells * 2 * np.pi)[:, None] / periods
-    code = np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(cells, -1)
-    return np.hstack([np.repeat(code, cells, axis=0), np.tile(code, (cells, 1))]).astype(np.float32)
+
+    def code(cells: int) -> np.ndarray:
+        angles = (np.arange(1, cells + 1) / cells * 2 * np.pi)[:, None] / periods
+        return np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(cells, -1)
+
+    down, across = np.repeat(code(rows), columns, axis=0), np.tile(code(columns), (rows, 1))
+    return np.hstack([down, across]).astype(np.float32)
 
 
 class _Graph:

@@ -29,9 +29,15 @@ class Extensions:
     cues: Sequence[Any] = ()
     extractors: Sequence[Any] = ()
     object_detector: Any = None
+    subject_detector: Any = None
+
+    @property
+    def plugins(self) -> dict[str, Any]:
+        """Those that a detector holds, as its keyword arguments."""
+        return {"cues": self.cues, "extractors": self.extractors, "subject_detector": self.subject_detector}
 
     def names(self) -> dict[str, list[str]]:
-        """Of the kinds that a detector holds, those given."""
+        """Of the kinds that judging needs, those given."""
         kinds = {"cues": self.cues, "extractors": self.extractors}
         return {
             kind: [getattr(item, "name", type(item).__qualname__) for item in items]
@@ -77,7 +83,7 @@ def load_detector(store: CameraStore, key: str, extensions: Extensions) -> Detec
     data = store.get(f"{key}.detector")
     if data is None:
         return None
-    return parse_model(data, store.path, cues=extensions.cues, extractors=extensions.extractors)
+    return parse_model(data, store.path, **extensions.plugins)
 
 
 def latest_detector(store: CameraStore, extensions: Extensions) -> Detector:

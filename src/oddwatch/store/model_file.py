@@ -10,9 +10,11 @@ from oddwatch.atomic import replacing
 from oddwatch.detector import Detector
 from oddwatch.errors import OddwatchError
 from oddwatch.settings import Settings
+from oddwatch.store import model_v2
 from oddwatch.store.state_file import MAGIC, MALFORMED, checked_body, parse_body, read_file, state_to_bytes
 
 if TYPE_CHECKING:
+    from oddwatch.features.detect.detections import SubjectDetector
     from oddwatch.features.extraction import Extractor
     from oddwatch.model.cues.base import Cue
 
@@ -32,6 +34,7 @@ def load_model(
     *,
     cues: Sequence["Cue"] = (),
     extractors: Sequence["Extractor"] = (),
+    subject_detector: "SubjectDetector | None" = None,
 ) -> Detector:
     """The detector that was saved, by this release or an earlier one.
 
@@ -40,8 +43,10 @@ def load_model(
         settings: To go on with, for the same method. If not given, those that it had.
         cues: The user's own. Each takes up what the one of its name had learned.
         extractors: The user's own, the same as when it was saved.
+        subject_detector: The user's own, in place of the network.
     """
-    detector = parse_model(read_file(Path(path)), path, cues=cues, extractors=extractors)
+    data = read_file(Path(path))
+    detector = parse_model(data, path, cues=cues, extractors=extractors, subject_detector=subject_detector)
     if settings is None:
         return detector
     learned = detector.settings
@@ -59,9 +64,7 @@ def dump_model(detector: Detector) -> bytes:
     return state_to_bytes(detector.state())
 
 
-def parse_model(
-    data: bytes, name: object, *, cues: Sequence["Cue"] = (), extractors: Sequence["Extractor"] = ()
-) -> Detector:
+def parse_model(data: bytes, name: object, **plugins: Any) -> Detector:
     """The detector in the bytes of a model file. `name` is for errors; the rest is as for `load_model`."""
     version, body = checked_body(data, name)
     state = parse_body(body, name) if version > 1 else None
@@ -69,8 +72,8 @@ def parse_model(
         if state is None:
             from oddwatch.store.model_v1 import read_tree, upgrade
 
-            state = upgrade(read_tree(body)["detector"], extractors)
-        return Detector.restore(state, cues, extractors)
+            state = upgrade(read_tree(body)["detector"], plugins.get("extractors", ()))
+        return Detector.restore(model_v2.upgrade(state) if version == 2 else state, **plugins)
 
 
 def read_state(path: Path) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 from oddwatch.errors import OddwatchError
 from oddwatch.state import State
 
-FORMAT = 2
+FORMAT = 3
 MAGIC = b"oddwatch-model"
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 """What reading a tree of the wrong shape may raise."""

@@ -14,9 +14,8 @@ from oddwatch.errors import OddwatchError
 LONGEST_SIDE = 16384
 MOST_PIXELS = 8192 * 8192
 
-_PLAIN_LUMA = {"gray", "nv12", "nv21", "yuv420p10le", "yuv422p10le"} | {
-    f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)
-}
+_PLAIN_CHROMA = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)}
+_PLAIN_LUMA = {"gray", "nv12", "nv21", "yuv420p10le", "yuv422p10le"} | _PLAIN_CHROMA
 _STRETCH = 255 / 219  # from video levels, which start at 16, to the full range
 _scalers = threading.local()  # setting one up costs more than using it, and threads cannot share one
 
@@ -100,6 +99,17 @@ class Frame:
             small = cv2.addWeighted(small, _STRETCH, small, 0, -16 * _STRETCH)  # far quicker than a table
         return self._orientation.apply(small)
 
+    def chroma(self, width: int, height: int) -> np.ndarray:
+        """The colour that goes with `grey` of this size: uint8 Cb and Cr, as (2, height / 2, width / 2)."""
+        if self._orientation.swap:
+            width, height = height, width
+        picture, size = self._picture, (width // 2, height // 2)
+        if picture.format.name in _PLAIN_CHROMA and picture.planes[1].line_size > 0:
+            planes = [_sampled(_pixels(plane), size) for plane in picture.planes[1:]]
+        else:
+            planes = list(_convert(picture, "yuv444p", *size, "MPEG")[1:])
+        return np.array([self._orientation.apply(plane) for plane in planes])
+
     def rgb(self, width: int | None = None, height: int | None = None) -> np.ndarray:
         """The upright picture as uint8 RGB, at `size` unless told otherwise."""
         width, height = width or self.size[0], height or self.size[1]
@@ -135,6 +145,16 @@ def _shrink(luma: np.ndarray, width: int, height: int) -> np.ndarray:
     return _convert(av.VideoFrame.from_numpy_buffer(luma, "gray"), "gray", width, height)
 
 
+def _sampled(plane: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Colour is smooth once it has been compressed, so it needs no averaging, which costs far more."""
+    return cv2.resize(plane, size, interpolation=cv2.INTER_LINEAR)
+
+
+def _pixels(plane: av.video.plane.VideoPlane, dtype: str = "u1") -> np.ndarray:
+    rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)  # type: ignore[call-overload]
+    return rows.view(dtype)[: plane.height, : plane.width]
+
+
 def _both_even(pixels: np.ndarray) -> bool:
     return pixels.shape[0] % 2 == pixels.shape[1] % 2 == 0
 
@@ -151,9 +171,7 @@ def _luma(picture: av.VideoFrame) -> tuple[np.ndarray, bool]:
     name, plane = picture.format.name, picture.planes[0]
     if name not in _PLAIN_LUMA or plane.line_size < 0:
         return _convert(picture, "gray"), True
-    rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)  # type: ignore[call-overload]
-    rows = rows.view("<u2") if name.endswith("10le") else rows
-    return rows[: picture.height, : picture.width], _is_full_range(name, picture.color_range)
+    return _pixels(plane, "<u2" if name.endswith("10le") else "u1"), _is_full_range(name, picture.color_range)
 
 
 def _is_full_range(pixel_format: str, colour_range: int) -> bool:

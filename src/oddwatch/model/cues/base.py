@@ -6,11 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from oddwatch.events.results import Evidence, Label, Measure
-from oddwatch.features.tracks import Tracks
+from oddwatch.features.tracks import SUBJECT, Tracks
 from oddwatch.model.pooling import window_means
 from oddwatch.state import State
 
 DAY = 86400.0
+LEARNED = 0.55
+"""The confidence that a track must pass to be learned as a visit."""
+_CROWD = 7.5  # subjects
+_RARE = 0.15  # share of the visits
 
 
 @dataclass
@@ -22,9 +26,10 @@ class Experience:
     """Visits, and the tracks that were too unsure to count as such."""
     seconds: float = 0.0
     empty_seconds: float = 0.0
-    points: float = 20.0
-    clean_points: float = 20.0
-    """Of all subjects' points, those that were surely one subject. Both start with a pseudo-count."""
+    subject_seconds: float = 0.0
+    """The sum of every subject's time in view."""
+    adrift_seconds: float = 0.0
+    """In which the camera pointed far from where its view began."""
     days: int = 0
     """Calendar days with any footage."""
     first: float = float("inf")
@@ -37,13 +42,17 @@ class Experience:
         return max(self.last - self.first, 0.0)
 
     @property
-    def trackability(self) -> float:
-        """Up to 1: how far subjects' tracks can be believed. In a dense crowd they join, part and swap."""
-        return min(0.25 + self.clean_points / self.points, 1.0)
+    def adrift_share(self) -> float:
+        return self.adrift_seconds / max(self.seconds, 1)
 
-    def rarity(self, alike: float, among: float | None = None) -> str:
-        """Such as "2 of 212 visits in 10 days". Both counts include the visit in question."""
+    def rarity(self, alike: float, among: float | None = None) -> str | None:
+        """Such as "2 of 212 visits in 10 days". Both counts include the visit in question.
+
+        None if it is too common for that to explain anything.
+        """
         total = max(round(self.visits if among is None else among), round(alike), 1)
+        if round(alike) > max(2, _RARE * total):
+            return None
         seconds = max(min(self.span, self.days * DAY), self.seconds)
         units = (("days", DAY), ("hours", 3600), ("minutes", 60), ("seconds", 1))
         unit, length = next((u for u in units if seconds >= 1.5 * u[1]), units[-1])
@@ -136,6 +145,17 @@ class Cue:
 def confidence(seen: float | np.ndarray, needed: float | np.ndarray) -> float | np.ndarray:
     """From 0 to 1, and a half when `needed` visits have been seen."""
     return seen**2 / (seen**2 + needed**2)
+
+
+def crowding(points: np.ndarray, context: Context) -> np.ndarray:
+    """For each point, 1 + (n / 7.5)⁴. Among many, tracks are often mixed up.
+
+    n is the number of subjects in view, or this camera's average if that is more.
+    """
+    clock = points["clock"][points["kind"] == SUBJECT]
+    count = clock.searchsorted(points["clock"], "right") - clock.searchsorted(points["clock"])
+    usual = context.experience.subject_seconds / max(context.experience.seconds, 1)
+    return 1 + (np.maximum(count, usual) / _CROWD) ** 4
 
 
 def measure(name: str, unit: str, observed: float, usual: float) -> Measure:

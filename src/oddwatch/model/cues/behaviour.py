@@ -12,8 +12,19 @@ import numpy as np
 
 from oddwatch.errors import OddwatchError
 from oddwatch.events.results import Evidence, Measure, Patch
+from oddwatch.features.detect.detections import VEHICLE
 from oddwatch.features.tracks import SUBJECT, Tracks
-from oddwatch.model.cues.base import DAY, Context, Cue, Explanation, Visit, confidence, measure
+from oddwatch.model.cues.base import (
+    DAY,
+    LEARNED,
+    Context,
+    Cue,
+    Explanation,
+    Visit,
+    confidence,
+    crowding,
+    measure,
+)
 from oddwatch.model.descriptor import VALUES, Tolerances, describe, plain_values
 from oddwatch.model.dictionary import Codes, Dictionary, Pieces
 from oddwatch.model.pooling import reach_back, window_means
@@ -38,7 +49,7 @@ class Parameters:
     """The same for a direction, speed, size or stay, since a few visits are often all alike by chance."""
     empty_as_visit: float = 600.0
     """Seconds of an empty view that say as much as one visit about where no one goes."""
-    proof: float = 1.8
+    proof: float = 1.3
     """Seconds for which a subject must have been in view to be an event..."""
     proof_distance: float = 0.4
     """...or picture heights that it must have gone."""
@@ -49,10 +60,10 @@ class Parameters:
     """This many visits, and this share of them, may be incidents. The residual of the next is usual."""
     margin: float = 1.4
     """Times that residual, which is just unusual. It keeps varied or badly tracked scenes quiet."""
+    typical_margin: float = 2.2
+    """The same for the median visit's whole residual, which is high where people wander."""
     calibration_visits: int = 300
     """The latest, from which that is worked out."""
-    crowd_powers: tuple[float, float] = (7, 1.5)
-    """Of trackability, by which costs are multiplied: for a stay, and for the rest."""
     memory: float = 21 * DAY
     """Seconds in which a visit's chance of being remembered falls to a third, once there are too many."""
     most_visits: int = 512
@@ -79,7 +90,6 @@ class BehaviourCue(Cue):
         self.parameters = p = Parameters()
         self._cues = np.array([*VALUES.values(), *(n for n, width in features.items() for _ in range(width))])
         self._features, self._reasons = dict(features), dict(reasons)
-        self._needs_identity = self._cues == "lingering"
         self._is_place = (self._cues == "place").astype(np.float32)
         self.dictionary = Dictionary(len(self._cues), p.most_atoms, p.most_visits)
         self._groups = (self._cues[:, None] == np.array(list(dict.fromkeys(self._cues)))).astype(np.float32)
@@ -94,25 +104,34 @@ class BehaviourCue(Cue):
         rows = np.flatnonzero(points["piece"] & (points["kind"] == SUBJECT))
         if not len(rows):
             return scores
-        scores[rows] = self._oddness(self._code(self._describe(tracks, rows), context), context)
+        # A crowd makes going against it stand out more, and all else less sure.
+        trust = np.where(self._cues == "direction", 1, 1 / crowding(points, context)[:, None])
+        scores[rows] = self._oddness(self._code(self._describe(tracks, rows), context), context, trust[rows])
         if context.hindsight:
             for subject, began in self._routines.first_visits(points["subject"][rows]):
                 own = rows[points["subject"][rows] == subject]
-                scores[own] = self._oddness(self._code(self._describe(tracks, own), context, began), context)
+                scores[own] = self._oddness(
+                    self._code(self._describe(tracks, own), context, began), context, trust[own]
+                )
             scores[rows[self._routines.were_usual(points["subject"][rows])]] *= 0.3
         # A track that has only just begun, and has not gone far, proves little however odd.
         p, speed = self.parameters, np.hypot(*points["velocity"].T)
         proven = points["age"] * np.maximum(1 / p.proof, speed / p.proof_distance)
-        return np.minimum(scores * points["credence"] ** 2, proven)
+        proven *= np.where(points["whole"] | points["grouped"], 1, 0.6)  # a glimpse at the edge proves less
+        # However odd, a track that is too doubtful to be learned raises nothing, or it would do so for ever.
+        scores = scores * points["confidence"] ** 2
+        return np.minimum(scores, np.where(points["confidence"] > LEARNED, proven, USUAL))
 
     def pool(self, tracks: Tracks, scores: np.ndarray, ahead: float) -> np.ndarray:
         points = tracks.points
         means = window_means(points, scores, self.window, min(self.window, ahead))
         # A slight novelty is nearly always chance, whereas a slight excess of speed is real.
-        means *= np.minimum(means, 1)
+        means *= np.minimum(means, 1) ** 3
         if ahead <= self.window:
             return means
-        return reach_back(points, means, (points["stay"] > 5) * (points["stay"] - 1), ahead - self.window)
+        # With hindsight, a stay that proves too long was odd from its start, and so was a newcomer who is.
+        since = np.where(points["stay"] > 5, points["stay"] - 1, points["age"] * (points["age"] < 3))
+        return reach_back(points, means, since * (means > 1), ahead - self.window)
 
     def learn(self, visit: Visit, context: Context) -> None:
         if visit.pieces["kind"][0] != SUBJECT:
@@ -120,7 +139,7 @@ class BehaviourCue(Cue):
         p, pieces, seen = self.parameters, self._describe_visit(visit), context.experience.visits
         # Every other piece is enough to tell how odd a visit was.
         every = slice(None, None, len(visit.pieces) // 40 + 1 + (len(visit.pieces) > 8))
-        some, sure = pieces[every], visit.pieces["credence"][every] ** 2
+        some, sure = pieces[every], visit.pieces["confidence"][every] ** 2
         codes = self._code(some, context)
         held = _held(self._oddness(codes, context) * sure)
         oddest, peak = int(held.argmax()), float(held.max())
@@ -154,20 +173,25 @@ class BehaviourCue(Cue):
             return Explanation("place", detail="the only visit so far", rarity=context.experience.rarity(1))
 
         here = self._code(piece.weighted(self._is_place), context, before)
-        cue = self._leading_cue(codes, here, bool(points["turning"][index]))
+        cue = self._leading_cue(codes, here, points[index])
         nearby = self.dictionary.distances(piece.weighted(self._is_place))
         scale = context.experience.visits / len(self.dictionary.visits)
         evidence = self._evidence(cue, piece, here, nearby, scale)
         evidence.code = sorted((round(w, 3) for w in codes.weights[0].tolist() if w > 5e-4), reverse=True)
-        rarity = self.rarity(tracks, index, cue, context)
+        rarity = self.rarity(tracks, index, cue, context, before)
         return Explanation(cue, evidence, self._reasons.get(cue), rarity, routine.repeats if routine else 0)
 
-    def rarity(self, tracks: Tracks, index: int, cue: str, context: Context) -> str:
-        """How many visits were like this point in what `cue` is about, at its place."""
+    def rarity(
+        self, tracks: Tracks, index: int, cue: str, context: Context, before: float = math.inf
+    ) -> str | None:
+        """How many visits that began `before` that clock went as far here in what `cue` is about."""
+        if cue not in self._cues:
+            return None
         piece = self._describe(tracks, np.array([index])).weighted(
-            np.maximum(self._cues == cue, self._is_place)
+            np.where(self._is_place, 1, 2 * (self._cues == cue))
         )
-        visits, alike = context.experience.visits, self.dictionary.distances(piece) < _ALIKE
+        alike = (self.dictionary.distances(piece) < _ALIKE)[self.dictionary.visits["began"] < before]
+        visits = context.experience.visits * len(alike) / max(len(self.dictionary.visits), 1)
         others = max(int(alike.sum()) - context.own_copy, 0) * visits / max(len(alike), 1)
         return context.experience.rarity(1 + others, visits + (not context.hindsight))
 
@@ -226,7 +250,8 @@ class BehaviourCue(Cue):
         count = len(self._peaks)
         rank = min(max(min(p.incidents, 0.12 * count) + p.incident_share * count, 1), count)
         usual = ranked[int(rank)] + rank % 1 * (ranked[int(rank) + 1] - ranked[int(rank)])
-        self._weights = self._groups @ np.maximum(p.margin * usual, 1) ** -2
+        typical = np.median(np.sqrt((self._peaks**2).sum(axis=1))) if count > 2 else 0
+        self._weights = self._groups @ np.maximum(p.margin * usual, max(p.typical_margin * typical, 1)) ** -2
 
     def _code(self, pieces: Pieces, context: Context, before: float = math.inf) -> Codes:
         """Over the visits that began `before` that clock. Values weigh less while little is seen."""
@@ -238,19 +263,17 @@ class BehaviourCue(Cue):
         others = np.minimum(self.dictionary.others(pieces.clock, weights > 0), seen)[:, None]
         chances = others + context.experience.empty_seconds / p.empty_as_visit
         sure = confidence(chances, np.where(self._is_place, p.visits_for_place, p.visits_for_manner))
+        # Places mean little to a camera that keeps moving on.
+        sure = sure * (1 - self._is_place * min(1.5 * context.experience.adrift_share, 1))
         return self.dictionary.code(pieces.weighted(np.asarray(sure)), needed, weights, context.own_copy)
 
-    def _oddness(self, codes: Codes, context: Context) -> np.ndarray:
-        # A stay rests on following one subject for a while, and so suffers most in a crowd.
-        belief = context.experience.trackability ** np.where(
-            self._needs_identity, *self.parameters.crowd_powers
-        )
+    def _oddness(self, codes: Codes, context: Context, trust: np.ndarray | float = 1) -> np.ndarray:
         lone = min(context.experience.empty_seconds / self.parameters.lone_after, 1.6)
-        return np.where(codes.others > 0, np.sqrt(codes.costs @ (self._weights * belief)), lone)
+        return np.where(codes.others > 0, np.sqrt((codes.costs * trust) @ self._weights), lone)
 
-    def _leading_cue(self, codes: Codes, here: Codes, turning: bool) -> str:
+    def _leading_cue(self, codes: Codes, here: Codes, point: np.void) -> str:
         """A place where few go explains all else, since nothing there is usual."""
-        if here.residual[0] > max(0.45 * codes.residual[0], 0.7):
+        if here.residual[0] > max(0.45 * codes.residual[0], 0.6):
             return "place"
         # Where the nearest match is elsewhere, what differs from the visits here is the cause.
         costs = {
@@ -258,7 +281,10 @@ class BehaviourCue(Cue):
             for cue in self._cues.tolist()
         }
         cue = max(costs, key=lambda name: costs[name] * (name != "place"))
-        return "turning" if turning and cue == "direction" else cue
+        if point["turning"] and cue in ("direction", "turning"):
+            # A vehicle that reverses against the traffic is going the wrong way.
+            return "direction" if point["category"] == 1 + VEHICLE and costs["direction"] > 0.5 else "turning"
+        return cue
 
     def _evidence(self, cue: str, piece: Pieces, here: Codes, nearby: np.ndarray, scale: float) -> Evidence:
         """`here` codes the piece by its place alone, so its atoms show what is usual there."""

@@ -1,6 +1,6 @@
 """Many subjects that hurry at once.
 
-oddness = Σ haste of all in view but the two hastiest / (their number + pseudo-count) / bar
+oddness = Σ excess speed of all in view but the two fastest / (their number + pseudo-count) / threshold
 """
 
 from dataclasses import dataclass
@@ -15,14 +15,14 @@ from oddwatch.state import State
 
 @dataclass(frozen=True)
 class Parameters:
-    bar: float = 0.1
-    """The mean haste, in standard deviations beyond `calm`, that is an event."""
+    threshold: float = 0.1
+    """The mean excess speed, in standard deviations beyond `calm`, that is an event."""
     calm: float = 1.0
-    """Standard deviations of speed up to which no one is in haste."""
+    """Standard deviations of speed up to which no one is hurrying."""
     pseudo_count: float = 5.0
     """Calm subjects added to those in view, so that a few are not a crowd."""
     spared: float = 2.0
-    """The hastiest, who are left out: a runner or two are no crowd."""
+    """The fastest, who are left out: a runner or two are no crowd."""
     fading: float = 3.0
     """Seconds in which it fades to a third: a crowd that has fled has not gone back to usual."""
 
@@ -52,7 +52,9 @@ class CrowdCue(Cue):
     def score(self, tracks: Tracks, context: Context) -> np.ndarray:
         pace, bulk = self._speed.departures(tracks.clusters, context)
         # One long vehicle is no crowd.
-        return self._speed.trackable(tracks) * softplus(pace - self.parameters.calm - np.maximum(bulk - 1, 0))
+        return self._speed.followable(tracks) * softplus(
+            pace - self.parameters.calm - np.maximum(bulk - 1, 0)
+        )
 
     def pool(self, tracks: Tracks, scores: np.ndarray, ahead: float) -> np.ndarray:
         """Unlike other cues, it gives a value for each frame."""
@@ -60,20 +62,20 @@ class CrowdCue(Cue):
         mass = tracks.clusters["mass"]
         owners, frame = tracks.owners, clock.searchsorted(points["clock"])
         moving = np.bincount(owners, mass, len(points))
-        hastes = np.clip(np.bincount(owners, mass * scores, len(points)) / (moving + 2) - 0.05, 0, 2)
-        # A blob that is not plainly one subject stands for as many as would fill it.
-        single = ~points["grouped"] & (points["credence"] > 0.7)
+        excess = np.clip(np.bincount(owners, mass * scores, len(points)) / (moving + 2) - 0.05, 0, 2)
+        # A box that is not plainly one subject stands for as many as would fill it.
+        single = ~points["grouped"] & (points["confidence"] > 0.7)
         filling = points["width"] * points["height"] / (2 * np.exp(self._log_area))
         heads = np.where(
             single, 1, np.clip(filling, 1, np.maximum(np.bincount(owners, minlength=len(points)), 1))
         ) * (moving > 0.5)
-        heads *= (points["kind"] != MOTION) | (points["credence"] > 0)
-        order = np.lexsort((-hastes, frame))
+        heads *= (points["kind"] != MOTION) | (points["confidence"] > 0)
+        order = np.lexsort((-excess, frame))
         ahead_of_it = np.cumsum(heads[order]) - heads[order]
         ahead_of_it -= ahead_of_it[frame.searchsorted(frame)]
         counted = np.clip(ahead_of_it + heads[order] - p.spared, 0, heads[order]) * (ahead_of_it > 0)
-        sums = np.bincount(frame, hastes[order] * counted, len(clock))
-        strength = sums / (np.bincount(frame, heads, len(clock)) + p.pseudo_count) / p.bar
+        sums = np.bincount(frame, excess[order] * counted, len(clock))
+        strength = sums / (np.bincount(frame, heads, len(clock)) + p.pseudo_count) / p.threshold
         if not strength.any():
             return strength
         totals = np.append(0, np.cumsum(strength))

@@ -1,6 +1,6 @@
 """Points that move faster than is usual at their place. It works in crowds, where subjects cannot be parted.
 
-oddness = mean of softplus(z_speed + bulk_weight × z_bulk − 1) over the clusters that move along with it / bar
+oddness = mean softplus(z_speed + bulk_weight × z_bulk − 1) / threshold, over the clusters that move with it
 """
 
 from dataclasses import dataclass
@@ -17,13 +17,13 @@ from oddwatch.state import State
 
 @dataclass(frozen=True)
 class Parameters:
-    bar: float = 1.6
+    threshold: float = 1.6
     """The pooled excess, in standard deviations, that is an event."""
-    bulk_weight: float = 0.3
+    bulk_weight: float = 0.25
     """Something both a little fast and a little large is a vehicle among walkers."""
     least_deviation: float = 0.12
     """Of the usual speed: how much walkers differ even where all have been alike so far."""
-    doubt: float = 0.8
+    prior_deviation: float = 0.8
     """Of the usual speed: the deviation at a place where nothing has been seen."""
     most_deviations: float = 8.0
     """More says no more, and may be a tracking error."""
@@ -35,6 +35,8 @@ class Parameters:
     """Picture heights within which clusters are pooled..."""
     subject_reach: float = 0.6
     """...or this many of the subject's heights, so that a swinging arm is pooled with its body."""
+    large: float = 0.45
+    """Picture heights. A subject that is twice as long counts by half."""
     pseudo_mass: float = 2.0
     """Usual points added to each frame's mean, so that a few stray ones raise nothing."""
     longest_step: float = 0.5
@@ -58,9 +60,9 @@ class SpeedCue(Cue):
     def score(self, tracks: Tracks, context: Context) -> np.ndarray:
         p = self.parameters
         pace, bulk = self.departures(tracks.clusters, context)
-        return self.trackable(tracks) * softplus(pace + p.bulk_weight * bulk - 1) / np.float32(p.bar)
+        return self.followable(tracks) * softplus(pace + p.bulk_weight * bulk - 1) / np.float32(p.threshold)
 
-    def trackable(self, tracks: Tracks) -> np.ndarray:
+    def followable(self, tracks: Tracks) -> np.ndarray:
         """For each cluster, from 0 to 1: whether its frame came soon enough for points to be followed."""
         steps = tracks.frames["step"][tracks.frames["clock"].searchsorted(tracks.clusters["clock"])]
         return np.clip(3 - 3 * steps / self.parameters.longest_step, 0, 1)
@@ -72,7 +74,7 @@ class SpeedCue(Cue):
                 max(context.experience.tracks, context.experience.visits), self.parameters.visits_needed
             ),
         )
-        pace, bulk = self.statistics.departures(clusters, p.least_deviation, p.doubt)
+        pace, bulk = self.statistics.departures(clusters, p.least_deviation, p.prior_deviation)
         return np.minimum(pace, p.most_deviations) * sure, np.minimum(bulk, p.most_deviations) * sure
 
     def pool(self, tracks: Tracks, scores: np.ndarray, ahead: float) -> np.ndarray:
@@ -82,9 +84,9 @@ class SpeedCue(Cue):
             reach = np.maximum(
                 p.reach, p.subject_reach * points["height"][owners] * ~points["grouped"][owners]
             )
-            on_blob = (points["kind"][owners] != MOTION) | (points["credence"][owners] > 0.4)
+            on_subject = (points["kind"][owners] != MOTION) | (points["confidence"][owners] > 0.4)
             motion = np.column_stack(
-                [clusters["position"], clusters["velocity"], clusters["mass"], reach, on_blob]
+                [clusters["position"], clusters["velocity"], clusters["mass"], reach, on_subject]
             )
             frames = tracks.frames["clock"]
             starts = np.append(clusters["clock"].searchsorted(frames), len(clusters))
@@ -92,7 +94,9 @@ class SpeedCue(Cue):
             _pool(
                 frames.copy(), starts, motion, scores.astype(np.float32), span, p.pseudo_mass, owners, oddness
             )
-        return oddness
+        oddness[points["kind"] == MOTION] *= 0.9  # no subject confirms it
+        # Something large and near covers places at which far and slow things are usual.
+        return oddness * np.minimum(p.large / (np.maximum(points["width"], points["height"]) + 1e-3), 1)
 
     def observe(self, tracks: Tracks, context: Context) -> None:
         if len(clusters := tracks.clusters):
@@ -145,7 +149,7 @@ def _pool(
 ) -> None:
     """For each owner, the best of its clusters' means over a window that moves along with the cluster.
 
-    `motion` has the columns x, y, vx, vy, mass, reach and whether it lies on a blob;
+    `motion` has the columns x, y, vx, vy, mass, reach and whether it lies on a subject;
     `starts` gives each frame's first row.
     """
     first = 0
@@ -153,7 +157,7 @@ def _pool(
         while clock[first] < clock[frame] - span[0]:
             first += 1
         for i in range(starts[frame], starts[frame + 1]):
-            total = mass = looks = on_blob = 0.0
+            total = mass = looks = on_subject = 0.0
             for other in range(first, len(clock)):
                 later = clock[other] - clock[frame]
                 if later > span[1]:
@@ -169,8 +173,8 @@ def _pool(
                         apart = (motion[j, 2] - motion[i, 2]) ** 2 + (motion[j, 3] - motion[i, 3]) ** 2
                         if apart < _ALIKE**2 * (motion[i, 2] ** 2 + motion[i, 3] ** 2):
                             total += weight * near * motion[j, 4] * scores[j]
-                            on_blob += weight * near * motion[j, 6] * (scores[j] > 0.5)
+                            on_subject += weight * near * motion[j, 6] * (scores[j] > 0.5)
                         mass += weight * near * motion[j, 4]
-            # Points with no blob under them may be on light or an insect, so alone they raise no event.
-            mean = min(total / (mass + pseudo_mass * max(looks, 2.5)), 0.6 + on_blob / 2)
+            # Points with no subject under them may be on light or an insect, so alone they raise no event.
+            mean = min(total / (mass + pseudo_mass * max(looks, 2.5)), 0.6 + on_subject / 2)
             oddness[owners[i]] = max(oddness[owners[i]], mean)

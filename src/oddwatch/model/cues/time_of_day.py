@@ -66,7 +66,7 @@ class TimeCue(Cue):
                 for p in (pieces, pieces.weighted(_NO_HOUR))
             )
             alike = np.minimum(((kind.offsets**2).sum(axis=2) < 1.5).sum(axis=1), kind.others)
-            known = np.minimum(alike / self.parameters.occasions_needed, 1) * points["credence"][rows] ** 2
+            known = np.minimum(alike / self.parameters.occasions_needed, 1) * points["confidence"][rows] ** 2
             scores[rows] = sure * known * np.sqrt(np.maximum(both.residual**2 - kind.residual**2, 0))
         return scores
 

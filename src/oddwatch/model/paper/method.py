@@ -63,7 +63,10 @@ class PaperMethod:
             "summary": self._summary.state(),
         }
 
-    def restore(self, state: State) -> None:
+    def checkpoint(self) -> None:
+        """It follows no tracks."""
+
+    def restore(self, state: State, checkpoint: State | None) -> None:
         self.scale = state["scale"] and Scale(**state["scale"])
         self._scorer.restore(state["scorer"])
         self._unscored = deque(Observation.from_state(seen) for seen in state["unscored"])

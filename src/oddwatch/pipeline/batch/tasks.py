@@ -108,7 +108,7 @@ def _spool(records: Iterable[Record], file: BinaryIO, room: int) -> Outline | No
         if not isinstance(record, list):
             outline.append(record)
             continue
-        offset, states = file.tell(), [seen.state() | {"grey": seen.grey} for seen in record]
+        offset, states = file.tell(), [seen.state() for seen in record]
         outline.append((offset, file.write(state_to_bytes({"seen": states}))))
         expected = (file.tell() - start) * max(duration / max(record[-1].time, 10.0), 1)
         if start + expected > room:

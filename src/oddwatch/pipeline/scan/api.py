@@ -47,6 +47,7 @@ def scan(
     cues: Sequence[Any] = (),
     extractors: Sequence[Any] = (),
     object_detector: Any = None,
+    subject_detector: Any = None,
     **options: Any,
 ) -> ScanResult:
     """Find the unusual events in a file, a folder, or a list of them from one camera.
@@ -59,6 +60,7 @@ def scan(
         cues: Cues of your own, beside the built-in ones.
         extractors: Feature extractors of your own.
         object_detector: Names subjects, in place of the built-in one. It implies `objects=True`.
+        subject_detector: Finds subjects, in place of the built-in network.
         options: Single settings laid over `settings`: `scan("yard.mp4", sensitivity=7)`.
 
     Raises OddwatchError for bad settings, or if nothing can be scanned.
@@ -68,7 +70,7 @@ def scan(
         options, settings = settings.model_dump(exclude_unset=True) | options, None
     if object_detector is not None:
         options["objects"] = True
-    extensions = Extensions(cues, extractors, object_detector)
+    extensions = Extensions(cues, extractors, object_detector, subject_detector)
     chosen = load_settings(ScanSettings, Path(settings) if settings else None, options | {"out": out})
     if chosen.out:
         return _scan(as_paths(places), chosen.out, chosen, extensions)

@@ -33,9 +33,13 @@ class Still:
     time: float
     size: tuple[int, int]
     pixels: np.ndarray
+    colours: np.ndarray
 
     def grey(self, width: int, height: int) -> np.ndarray:
         return self.pixels
+
+    def chroma(self, width: int, height: int) -> np.ndarray:
+        return self.colours
 
 
 @dataclass
@@ -79,7 +83,7 @@ class Feed:
                 yield Opened(source, probe)
                 for item in reader.read(take, last_frame + 1, quick=self.quick):
                     yield (
-                        Still(item.number, item.time, item.size, item.grey(*size))
+                        Still(item.number, item.time, item.size, item.grey(*size), item.chroma(*size))
                         if isinstance(item, Frame)
                         else item
                     )

@@ -33,6 +33,7 @@ def describe_request(inputs: list[Path], settings: ScanSettings, extensions: Ext
         # A model that the run itself replaces cannot be known by its content.
         "model": "replaced" if settings.replaces_its_model else _digest(settings.model),
         "extractors": extensions.names().get("extractors"),
+        "subject_detector": extensions.subject_detector is not None or None,
     }
 
 
@@ -80,7 +81,8 @@ def check_same(
 ) -> None:
     """Refuse other footage, and a request whose results would need the stored footage to be read again."""
     earlier, configured = store.get("request"), store.choices.configured
-    differing = [key for key in ("fps", "quick", "model", "extractors") if earlier.get(key) != request[key]]
+    keys = ("fps", "quick", "model", "extractors", "subject_detector")
+    differing = [key for key in keys if earlier.get(key) != request[key]]
     if _has_other_inputs(store, request["inputs"], matches):
         differing.insert(0, "inputs")
     elif not matches.known and is_another_camera(store, camera):

@@ -28,7 +28,7 @@ def first_detector(sources: list[RunSource], settings: ScanSettings, extensions:
         unsaid = {"method", "paper", "warmup"} - settings.model_fields_set
         unsaid |= set() if settings.timezone else {"timezone"}
         wanted = settings.for_detector().model_copy(update={k: getattr(detector.settings, k) for k in unsaid})
-        detector = load_model(settings.model, wanted, cues=extensions.cues, extractors=extensions.extractors)
+        detector = load_model(settings.model, wanted, **extensions.plugins)
         check_shape(detector, first.size, settings.model)
         detector.view = detector.view or first.size
         learned = detector.learned()
@@ -38,7 +38,7 @@ def first_detector(sources: list[RunSource], settings: ScanSettings, extensions:
         wanted = settings.for_detector()
         if settings.method == "paper" and not settings.warmup:
             wanted = wanted.model_copy(update={"warmup": warmup_for(chain([first], readable))})
-        detector = Detector(wanted, cues=extensions.cues, extractors=extensions.extractors)
+        detector = Detector(wanted, **extensions.plugins)
         detector.view = first.size
     return detector
 
@@ -118,4 +118,4 @@ def _teach(detector: Detector, store: CameraStore) -> None:
 
 
 def _load(path: Path, extensions: Extensions) -> Detector:
-    return load_model(path, cues=extensions.cues, extractors=extensions.extractors)
+    return load_model(path, **extensions.plugins)

@@ -28,7 +28,7 @@ from oddwatch.video.frame import Idle, Unread
 
 CHECKPOINT_FOOTAGE = 300.0  # seconds; also when the footage so far is first judged
 _CHECKPOINT_WAIT = 10.0  # seconds of the user's time
-_BYTES_AHEAD = 32_000_000  # of stills: enough to keep the decoder busy while the kernels load
+_PIXELS_AHEAD = 24_000_000  # of stills: enough to keep the decoder busy while the kernels load
 _CHUNK = 16  # stills that are described at once
 _JUDGING_PIXELS = 600_000  # the picture size at which judging at each doubling costs a few percent of a scan
 
@@ -82,7 +82,7 @@ class Scanner:
 
         with (
             single_threaded_libraries(),
-            made_ahead(all_records(), _BYTES_AHEAD // math.prod(feed.still_size())) as stream,
+            made_ahead(all_records(), _PIXELS_AHEAD // math.prod(feed.still_size())) as stream,
         ):
             for record in stream:
                 self.take(record)

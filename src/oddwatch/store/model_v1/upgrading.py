@@ -36,9 +36,9 @@ def upgrade(old: Tree, extractors: Sequence["Extractor"] = ()) -> State:
             "thumbnail": timeline["_glance"],
             "thumbnail_before": timeline["_glance_before"],
         },
-        "observer": old["_observer"] and _observer(old["_observer"], settings),
     }
     if old["view"] and settings.method == "paper":
+        state["checkpoint"]["observer"] = old["_observer"] and _observer(old["_observer"])
         blank = make_method(settings, old["view"], WatchedArea([], None), Plugins())
         state["method"] = blank.state() | _paper_method(old)
     elif old["view"]:
@@ -63,29 +63,14 @@ def _trail(old: Tree) -> State:
     }
 
 
-def _observer(old: Tree, settings: Settings) -> State:
-    describe = _cuboid_describer if settings.method == "paper" else _motion_describer
+def _observer(old: Tree) -> State:
     names = ("source", "frame", "time", "size", "first", "grey")
     return {
-        "describer": describe(old["describer"]),
+        "describer": _private(old["describer"], "pushed", "sharp", "blurred", "flows", "times", "responses"),
         "sampled": old["sampler"]["last"],
         "observed": old["_observed"],
         "waiting": [dict(zip(names, frame, strict=True)) for frame in old["_waiting"]],
     }
-
-
-def _cuboid_describer(old: Tree) -> State:
-    return _private(old, "pushed", "sharp", "blurred", "flows", "times", "responses")
-
-
-def _motion_describer(old: Tree) -> State:
-    if old["_before"] is None:
-        return {}
-    same = _private(
-        old, "time", "tracks", "camera", "slack", "landmarks", "landmarks_due", "described", "moved"
-    )
-    courses = [{"time": time, "rows": rows} for time, rows in old["_courses"]]
-    return same | {"grey": old["_before"]["grey"], "courses": courses}
 
 
 def _paper_method(old: Tree) -> State:

@@ -11,7 +11,7 @@ from oddwatch.features.sizes import CELL
 _MARGIN = 32  # pixels of border, so that no kernel needs a bounds check
 _FASTEST = 160  # pixels a second that the search round a guess allows for
 _REACH = (8, 32)  # least and most half-size pixels searched either side
-_GOOD = 0.12  # a misfit below this needs no wider search
+_GOOD = 0.12  # a residual below this needs no wider search
 
 
 @dataclass
@@ -32,9 +32,9 @@ class Layers:
 def match_patches(
     before: Layers, after: Layers, points: np.ndarray, guesses: np.ndarray, step: float
 ) -> np.ndarray:
-    """For each (x, y) in `before`: its shift in x and y, the misfit there, and the misfit of not moving.
+    """For each (x, y) in `before`: its shift in x and y, the residual there, and the residual of not moving.
 
-    A misfit is the share of the patch's contrast that the match leaves unexplained, from 0 to about 1.
+    A residual is the share of the patch's contrast that the match leaves unexplained, from 0 to about 1.
     It ignores brightness and contrast, so a change of light is a good match with no shift.
     """
     found = np.empty((len(points), 4), np.float32)
@@ -84,7 +84,7 @@ def _prepare(image: np.ndarray, x: float, y: float, template: np.ndarray, patch:
 def _descend(
     image: np.ndarray, x: float, y: float, steps: np.int64, template: np.ndarray, patch: np.ndarray
 ) -> tuple[float, float, float]:
-    """Lucas-Kanade from (x, y): the place reached and its misfit."""
+    """Lucas-Kanade from (x, y): the place reached and its residual."""
     xx = xy = yy = tt = tx = ty = np.float32(0)
     for i in range(CELL * CELL):
         t, gx, gy = template[0, i], template[1, i], template[2, i]
@@ -99,7 +99,7 @@ def _descend(
     damping = 0.03 * (xx + yy) + 30.0  # keeps a patch on a plain edge from sliding along it
     a, c = xx + damping, yy + damping
     determinant = a * c - xy * xy
-    misfit = 1.0
+    residual = 1.0
     for _ in range(steps):
         _sample(image, x, y, CELL, patch)
         total = squares = pt = px = py = np.float32(0)
@@ -109,13 +109,13 @@ def _descend(
             pt, px, py = pt + p * template[0, i], px + p * template[1, i], py + p * template[2, i]
         pp = max(np.float64(squares - total * total / (CELL * CELL)), np.float64(0))
         gain = min(max(np.sqrt((tt + 100.0) / (pp + 100.0)), 0.7), 1.4)
-        misfit = (tt - 2 * gain * pt + gain * gain * pp) / (tt + gain * gain * pp + 200.0)
+        residual = (tt - 2 * gain * pt + gain * gain * pp) / (tt + gain * gain * pp + 200.0)
         ex, ey = gain * px - tx, gain * py - ty
         dx, dy = (c * ex - xy * ey) / determinant, (a * ey - xy * ex) / determinant
         x, y = x - dx, y - dy
         if dx * dx + dy * dy < 0.002:
             break
-    return x, y, misfit
+    return x, y, residual
 
 
 @kernel
@@ -166,11 +166,11 @@ def _match_all(
         guess_x, guess_y = x + guesses[i, 0], y + guesses[i, 1]
         _prepare(before, x, y, template, patch)
         still = _descend(after, x, y, np.int64(1), template, patch)[2]
-        to_x, to_y, misfit = _descend(after, guess_x, guess_y, np.int64(5), template, patch)
-        if misfit > _GOOD:
+        to_x, to_y, residual = _descend(after, guess_x, guess_y, np.int64(5), template, patch)
+        if residual > _GOOD:
             far_x, far_y = _search(half_before, half_after, x, y, guess_x, guess_y, costs)
             if abs(far_x - to_x) + abs(far_y - to_y) > 1.5:
-                far_x, far_y, far_misfit = _descend(after, far_x, far_y, np.int64(4), template, patch)
-                if far_misfit < 0.7 * misfit:
-                    to_x, to_y, misfit = far_x, far_y, far_misfit
-        found[i, 0], found[i, 1], found[i, 2], found[i, 3] = to_x - x, to_y - y, misfit, still
+                far_x, far_y, far_residual = _descend(after, far_x, far_y, np.int64(4), template, patch)
+                if far_residual < 0.7 * residual:
+                    to_x, to_y, residual = far_x, far_y, far_residual
+        found[i, 0], found[i, 1], found[i, 2], found[i, 3] = to_x - x, to_y - y, residual, still

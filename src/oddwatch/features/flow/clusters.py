@@ -3,9 +3,7 @@
 import numpy as np
 
 from oddwatch.compiled import kernel
-from oddwatch.features.geometry import Corners
-from oddwatch.features.track import Track
-from oddwatch.features.tracker import Flow
+from oddwatch.features.flow.field import Flow
 from oddwatch.features.tracks import CLUSTER
 
 _REACH = 12.0  # pixels from a cluster's strongest point
@@ -15,22 +13,18 @@ _CLOSE_UP = 70  # pixels of height
 _AGREEMENT = 0.3  # share of its speed by which a point's velocity may differ
 
 
-def cluster_table(
-    flow: Flow, movers: list[Track], specks: list[Corners], clock: float
-) -> tuple[np.ndarray, list[int]]:
-    """One frame's `CLUSTER` rows, in pixels, and the index of the mover that each lies on, or -1.
+def cluster_table(flow: Flow, tracks: np.ndarray, clock: float) -> tuple[np.ndarray, list[int]]:
+    """One frame's `CLUSTER` rows, in pixels, and the index of the track that each lies on, or -1.
 
-    Those on `specks`, such as snowflakes and insects, are left out.
+    `tracks` has a float32 row for each: the corners of its box, and its velocity.
     """
     if not len(flow.x):
         return np.zeros(0, CLUSTER), []
     values = np.array([flow.x, flow.y, *flow.velocity.T, flow.travel, np.log1p(flow.bulk)]).T.copy()
     means, mass = np.zeros(values.shape, np.float32), np.zeros(len(values), np.float32)
     count = _cluster((-flow.trust).argsort(kind="stable"), values, flow.trust.copy(), means, mass)
-    tracks = np.array([(*t.box, t.vx, t.vy) for t in movers], np.float32).reshape(-1, 6)
-    left_out = np.array([(*box, 0, 0) for box in specks], np.float32).reshape(-1, 6)
     owners = np.empty(count, np.int64)
-    count = _select(means, mass, tracks, left_out, owners)
+    count = _select(means, mass, tracks, owners)
 
     table, means = np.zeros(count, CLUSTER), means[:count]
     table["clock"], table["position"], table["velocity"] = clock, means[:, :2], means[:, 2:4]
@@ -63,9 +57,7 @@ def _cluster(
 
 
 @kernel
-def _select(
-    means: np.ndarray, mass: np.ndarray, tracks: np.ndarray, specks: np.ndarray, owners: np.ndarray
-) -> int:
+def _select(means: np.ndarray, mass: np.ndarray, tracks: np.ndarray, owners: np.ndarray) -> int:
     """Move the clusters that are worth keeping to the front, fill in their owners, and count them."""
     count = 0
     for i in range(len(owners)):
@@ -78,9 +70,9 @@ def _select(
         for column in range(means.shape[1]):  # what is coarse compresses well
             means[count, column] = means[i, column] if column < 4 else np.rint(16 * means[i, column]) / 16
         mass[count], owners[count] = np.rint(16 * mass[i]) / 16, owner
-        # A thing of little contrast has no blob, but its points travel together.
+        # A thing of little contrast has no box, but its points travel together.
         travels = mass[count] >= _LEAST_MASS and means[count, 4] > 0.5
-        if owner >= 0 or (travels and _owner(x, y, vx, vy, specks) < 0):
+        if owner >= 0 or travels:
             count += 1
     return count
 
@@ -92,7 +84,7 @@ def _owner(x: float, y: float, vx: float, vy: float, tracks: np.ndarray) -> int:
     for j in range(len(tracks)):
         left, top, right, bottom = tracks[j, 0], tracks[j, 1], tracks[j, 2], tracks[j, 3]
         apart = (vx - tracks[j, 4]) ** 2 + (vy - tracks[j, 5]) ** 2
-        reach = 4 + 0.15 * (bottom - top)  # limbs are often missing from a box
+        reach = 4 + 0.1 * (bottom - top)  # a point may lie just beside the edge that it follows
         if left - reach < x < right + reach and top - reach < y < bottom + reach and apart < best:
             owner, best = j, apart
     return owner

@@ -5,14 +5,21 @@ camera motion carries the drift from frame to frame, and about once a second the
 the reference again. If it fits no known view and has come to rest, it is a new one.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from oddwatch.events.results import Condition
-from oddwatch.features.registration import IDENTITY, Match, compare, orientation_field, refined, steadied
+from oddwatch.features.camera.registration import (
+    IDENTITY,
+    Match,
+    compare,
+    orientation_field,
+    refined,
+    steadied,
+)
 from oddwatch.state import State
 
 MOST_VIEWS = 16
@@ -61,6 +68,8 @@ class ViewState(NamedTuple):
     if the picture fits no view."""
     alarm: bool
     """A fixed camera was just covered, or turned to a view that is not part of its patrol."""
+    renewed: bool = False
+    """The view has a new reference, so its earlier pictures no longer line up."""
 
 
 @dataclass
@@ -130,7 +139,7 @@ class ViewTracker:
         timers.armed = max(timers.armed - seconds, 0.0)
         timers.alarm = max(timers.alarm - seconds, 0.0)
 
-        moving = False
+        moving, current = False, self._views[:1]
         if self._checked is None:
             self.remember(thumbnail)
         elif condition == "blind":
@@ -154,7 +163,8 @@ class ViewTracker:
                 self._checked = thumbnail
         placed = self._drift is not IDENTITY and not timers.lost
         drift = self._drift / np.array([1, 1, height], np.float32) if placed else None
-        return ViewState(self._views[0].id, moving, drift, timers.alarm > 0)
+        renewed = any(view.id == self._views[0].id and view is not self._views[0] for view in current)
+        return ViewState(self._views[0].id, moving, drift, timers.alarm > 0, renewed)
 
     def remember(self, thumbnail: np.ndarray) -> int:
         """Add a view that is known by this picture, and return its number. The first is the current one."""
@@ -231,6 +241,11 @@ class ViewTracker:
         if panned or timers.settled >= _NEW_AFTER or (alike and timers.lost >= _LONGEST_MOVE):
             self._raise_alarm()
             self._adopt(thumbnail, field)
+            if panned and not view.rested:  # a camera that never rests would never learn anything
+                self._views = [
+                    replace(self._views[0], id=view.id),
+                    *(v for v in self._views[1:] if v is not view),
+                ]
             return False
         return timers.lost < _LONGEST_MOVE
 

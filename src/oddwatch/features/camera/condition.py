@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from oddwatch.events.results import Condition, Unwatched
-from oddwatch.features.freezes import FreezeDetector
+from oddwatch.features.camera.freezes import FreezeDetector
 from oddwatch.features.observer import LONGEST_STEP
 from oddwatch.state import State
 

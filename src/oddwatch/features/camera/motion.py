@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from oddwatch.features.matching import Layers, match_patches
+from oddwatch.features.flow.matching import Layers, match_patches
 
 STILL = np.eye(2, 3, dtype=np.float32)
 
@@ -55,8 +55,8 @@ def camera_motion(
     # Near and far things move differently under a carried camera, and no one map fits both.
     # Only the best-fitting third of the landmarks tells how badly: the rest may be on people.
     errors = np.sort(np.hypot(*(move(start, motion) - start - shifts).T))
-    misfit = max(float(errors[int(0.35 * len(errors))]) - _PRECISION, 0)
-    slack = 2 * misfit + 0.05 * float(np.sort(distances)[len(distances) // 4])
+    residual = max(float(errors[int(0.35 * len(errors))]) - _PRECISION, 0)
+    slack = 2 * residual + 0.05 * float(np.sort(distances)[len(distances) // 4])
     if np.count_nonzero(distances < _AGREEMENT) > agreed.sum():
         return STILL, 0.0
     return motion.astype(np.float32), slack

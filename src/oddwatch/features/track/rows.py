@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from oddwatch.features import tracks
-from oddwatch.features.changes import Change
-from oddwatch.features.clusters import cluster_table
-from oddwatch.features.geometry import Corners, area, grown
+from oddwatch.features.detect.changes import Change
+from oddwatch.features.flow.clusters import cluster_table
+from oddwatch.features.flow.field import Flow
+from oddwatch.features.geometry import Corners, grown
 from oddwatch.features.subjects import SubjectFinder
-from oddwatch.features.track import Track
-from oddwatch.features.tracker import Flow
+from oddwatch.features.track.tracker import PIECE, Track
 
-_PIECE = 0.55  # seconds between the points of a track that the dictionary codes
 _STEPS = 2048  # to a picture height; rounded values compress well
 
 
@@ -28,7 +27,7 @@ class _Point(NamedTuple):
     height: float
     velocity: tuple[float, float] = (0, 0)
     author: int = 0
-    credence: float = 1
+    confidence: float = 1
     age: float = 0
     stay: float = 0
     down: float = 0
@@ -37,31 +36,39 @@ class _Point(NamedTuple):
     grouped: bool = False
     footed: bool = True
     piece: bool = False
+    category: int = 0
+    lying: float = 0
 
 
 def frame_rows(
     finder: SubjectFinder, flow: Flow, clock: float, camera_moved: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The points and the clusters. While the camera moves, small blobs mean nothing."""
-    seen = [track for track in finder.tracker.tracks if track.seen == clock]
-    rows = [_of_subject(track, finder, clock) for track in seen if track.id]
+    """The points and the clusters. While the camera moves, the background says little of what is a thing."""
+    movers = [track for track in finder.tracker.tracks if track.is_in_view(clock)]
+    rows = [_of_subject(track, finder, clock) for track in movers if track.id]
     rows += [_of_change(change, clock) for change in finder.changes.changes]
 
-    if finder.is_speckled:  # points on snow cannot be told from those on subjects
-        flow = flow.none()
-    movers = [track for track in seen if track.id or finder.may_be_crowd(track)]
-    specks = [track.box for track in seen if not track.id and track not in movers]
-    clusters, owners = cluster_table(flow, movers, [] if camera_moved else specks, clock)
+    if not rows and not len(flow.x):
+        return np.zeros(0, tracks.POINT), np.zeros(0, tracks.CLUSTER)
+    boxes = np.array([(*t.filter.box, t.filter.vx, t.filter.vy) for t in movers], np.float32).reshape(-1, 6)
+    clusters, owners = cluster_table(flow, boxes, clock)
     motion: dict[int, _Point] = {}
     for index, owner in enumerate(owners):
         subject = movers[owner].id or -1 - owner if owner >= 0 else -1 - len(movers) - index
         if subject < 0 and subject not in motion:
             x, y = clusters["position"][index].tolist()
-            box = movers[owner].box if owner >= 0 else grown((x, y, x, y), 12)
+            box = movers[owner].filter.box if owner >= 0 else grown((x, y, x, y), 12)
             velocity = tuple(clusters["velocity"][index].tolist())
-            credence = 0.5 if camera_moved else 0.0 if owner < 0 else 0.5 if movers[owner].steady else 0.25
+            confidence = 0.5 if camera_moved or owner >= 0 else 0.0
             motion[subject] = _Point(
-                clock, subject, tracks.MOTION, box, *_shape(box), velocity, credence=credence, grouped=True
+                clock,
+                subject,
+                tracks.MOTION,
+                box,
+                *_shape(box),
+                velocity,
+                confidence=confidence,
+                grouped=True,
             )
         owners[index] = subject
     clusters["subject"] = owners
@@ -84,31 +91,26 @@ def _shape(box: Corners) -> tuple[tuple[float, float], float, float]:
 
 
 def _of_subject(track: Track, finder: SubjectFinder, clock: float) -> _Point:
-    behaviour = track.behaviour
-    piece = clock >= behaviour.next_piece
-    if piece:
-        behaviour.next_piece = clock + _PIECE
-    grouped = track.members > 1 or track.swollen or clock - track.merged < 1
-    settled = 0.7 < area(track.core) / (track.width * track.height) < 1.4
+    box = track.last if track.seen == clock > track.crossed else track.filter.box
+    grouped, cut_off = clock - track.crossed < 0.5, finder.tracker.cut_off(box)
     return _Point(
-        *(clock, track.id, tracks.SUBJECT, track.box, _shape(track.core)[0], track.width, track.height),
-        velocity=(track.vx, track.vy),
-        credence=round(8 * track.sureness) / 8,
+        *(clock, track.id, tracks.SUBJECT, box, *_shape(box)),
+        velocity=(track.filter.vx, track.filter.vy),
+        confidence=round(8 * track.confidence) / 8,
         age=round(4 * (clock - track.born)) / 4,
-        stay=round(4 * behaviour.stay) / 4,
-        down=behaviour.down,
-        turning=behaviour.turning(clock),
-        whole=settled and not grouped and not any(finder.tracker.cut_off(track.core)),
+        whole=not (grouped or track.missed or any(cut_off)),
         grouped=grouped,
-        footed=not finder.tracker.cut_off(track.core)[3],
-        piece=piece,
+        footed=not cut_off[3],
+        piece=track.piece == clock,
+        category=1 + track.categories.index(likeliest) if (likeliest := max(track.categories)) > 0.5 else 0,
+        lying=round(8 * track.lying) / 8,
     )
 
 
 def _of_change(change: Change, clock: float) -> _Point:
     piece = clock >= change.next_piece
     if piece:
-        change.next_piece = clock + _PIECE
+        change.next_piece = clock + PIECE
     return _Point(
         *(
             clock,

@@ -3,24 +3,23 @@
 import numpy as np
 
 from oddwatch.compiled import kernel
-from oddwatch.features.matching import Layers, match_patches
+from oddwatch.features.flow.matching import Layers, match_patches
 from oddwatch.features.sizes import CELL
 
 # The columns of a table of tracks, which is kept oldest first.
 X, Y = 0, 1
 LAST_X, LAST_Y = 2, 3  # velocity over the last step
 NOW_X, NOW_Y = 4, 5  # velocity over about one stride
-PAST_X, PAST_Y = 6, 7  # velocity over the last few seconds
-NET_X, NET_Y = 8, 9  # displacement since the track began
-REACH = 10  # the longest that displacement has been
-AGE = 11
-STEADY = 12  # time since the velocity last jumped
-IDLE = 13  # time since it last moved
-COLUMNS = 14
+NET_X, NET_Y = 6, 7  # displacement since the track began
+REACH = 8  # the longest that displacement has been
+AGE = 9
+STEADY = 10  # time since the velocity last jumped
+IDLE = 11  # time since it last moved
+COLUMNS = 12
 
-_NOW, _PAST = 0.4, 3.0  # time constants
+_NOW = 0.4  # time constant
 _MOST_SEEDS = 120  # in one frame; bounds the cost of rain or water
-_LOST = 0.35  # misfit
+_LOST = 0.35  # residual
 
 
 def no_tracks() -> np.ndarray:
@@ -108,13 +107,13 @@ def _follow(tracks: np.ndarray, found: np.ndarray, step: float, taken: np.ndarra
     kept = np.zeros(len(tracks), np.bool_)
     for i in range(len(tracks)):
         track = tracks[i]
-        dx, dy, misfit, still = found[i, 0], found[i, 1], found[i, 2], found[i, 3]
+        dx, dy, residual, still = found[i, 0], found[i, 1], found[i, 2], found[i, 3]
         row, column = int((track[Y] + dy) * 2 / CELL), int((track[X] + dx) * 2 / CELL)
-        if misfit > _LOST or not (0 < row < taken.shape[0] - 1 and 0 < column < taken.shape[1] - 1):
+        if residual > _LOST or not (0 < row < taken.shape[0] - 1 and 0 < column < taken.shape[1] - 1):
             continue
         # A patch on a plain edge fits anywhere along it, so a long step must be a clearly better fit.
         distance = np.hypot(dx, dy)
-        moved = misfit < 0.7 * still - min(0.01 * distance**2, 0.06) and distance > 1.5 * step
+        moved = residual < 0.7 * still - min(0.01 * distance**2, 0.06) and distance > 1.5 * step
         if not moved and distance > 1:
             found[i, 0] = found[i, 1] = dx = dy = np.float32(0)
         vx, vy = dx / step, dy / step
@@ -128,61 +127,29 @@ def _follow(tracks: np.ndarray, found: np.ndarray, step: float, taken: np.ndarra
         track[AGE] += step
         track[STEADY] += step
         now = max(step / track[STEADY], 1 - np.exp(-step / _NOW))
-        past = max(step / track[AGE], 1 - np.exp(-step / _PAST))
         for axis in range(2):
             shift = found[i, axis]
             track[X + axis] += shift
             track[NET_X + axis] += shift
             track[LAST_X + axis] = shift / step
             track[NOW_X + axis] += now * (shift / step - track[NOW_X + axis])
-            track[PAST_X + axis] += past * (shift / step - track[PAST_X + axis])
         track[REACH] = max(track[REACH], np.hypot(track[NET_X], track[NET_Y]))
     return kept
 
 
-def on_course(tracks: np.ndarray) -> np.ndarray:
-    """Place and velocity of the tracks that have kept their direction for a while."""
-    along = tracks[:, NOW_X] * tracks[:, PAST_X] + tracks[:, NOW_Y] * tracks[:, PAST_Y]
-    return tracks[(along > 0) & (tracks[:, AGE] > 0.8)].take((X, Y, NOW_X, NOW_Y), axis=1)
-
-
-@kernel
-def undo_captures(tracks: np.ndarray, earlier: np.ndarray, seconds: float, size: tuple[int, int]) -> None:
-    """Where two things cross, a point may jump from one to the other, and seem to have turned.
-
-    `earlier` is what was `on_course` that many `seconds` ago. A track that has changed direction, and now
-    goes where and how one of those was due to, has been carried off by it and loses its past. So does
-    one whose captor would have been outside the picture then.
-    """
-    for i in range(len(tracks)):
-        own = tracks[i]
-        vx, vy = own[NOW_X], own[NOW_Y]
-        speed = np.hypot(vx, vy)
-        if vx * own[PAST_X] + vy * own[PAST_Y] >= 0.5 * speed * np.hypot(own[PAST_X], own[PAST_Y]):
-            continue
-        captured = not (0 < own[X] - seconds * vx < size[0] and 0 < own[Y] - seconds * vy < size[1])
-        for j in range(len(earlier)):
-            ux, uy = earlier[j, 2], earlier[j, 3]
-            off_x, off_y = earlier[j, 0] + seconds * ux - own[X], earlier[j, 1] + seconds * uy - own[Y]
-            near = off_x**2 + off_y**2 < (2.5 * CELL) ** 2
-            captured |= near and vx * ux + vy * uy > 0.7 * speed * np.hypot(ux, uy)
-        if captured:
-            own[PAST_X], own[PAST_Y] = vx, vy
-
-
 @kernel
 def consensus(tracks: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    """For each track: its velocity and its past one over the neighbours that agree, their weight, its bulk.
+    """For each track: its velocity over the neighbours that agree, their weight, its bulk.
 
     This is the paper's smoothness term, put on the velocities. Bulk counts the tracks that move as one
     rigid body with it, which a cart has many of and a group of walkers few.
     """
-    out = np.zeros((len(tracks), 6), np.float32)
+    out = np.zeros((len(tracks), 4), np.float32)
     for i in range(len(tracks)):
         own = tracks[i]
         speed = np.hypot(own[NOW_X], own[NOW_Y])
         loose, tight = 1 / (3.0 * (0.7 * speed + 1) ** 2), 1 / (8.0 * (0.1 * speed + 0.5) ** 2)
-        vx = vy = past_x = past_y = weight = seniority = bulk = 0.0
+        vx = vy = weight = bulk = 0.0
         for j in range(len(tracks)):
             apart = (own[X] - tracks[j, X]) ** 2 + (own[Y] - tracks[j, Y]) ** 2
             if apart >= 1400:
@@ -191,11 +158,6 @@ def consensus(tracks: np.ndarray, trust: np.ndarray) -> np.ndarray:
             wobble = (own[LAST_X] - tracks[j, LAST_X]) ** 2 + (own[LAST_Y] - tracks[j, LAST_Y]) ** 2
             near = trust[j] * (max(1 - apart / 220, 0.0) * max(1 - differ * loose / 2, 0.0)) ** 2
             vx, vy, weight = vx + near * tracks[j, NOW_X], vy + near * tracks[j, NOW_Y], weight + near
-            senior = near * min(tracks[j, AGE], _PAST) ** 2  # only old tracks know where a thing came from
-            past_x, past_y = past_x + senior * tracks[j, PAST_X], past_y + senior * tracks[j, PAST_Y]
-            seniority += senior
             bulk += trust[j] * ((1 - apart / 1400) * max(1 - (differ + wobble) * tight, 0.0)) ** 2
-        out[i, 0], out[i, 1] = vx / weight, vy / weight
-        out[i, 2], out[i, 3] = past_x / seniority, past_y / seniority
-        out[i, 4], out[i, 5] = weight, bulk
+        out[i, 0], out[i, 1], out[i, 2], out[i, 3] = vx / weight, vy / weight, weight, bulk
     return out

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from oddwatch.features import camera, points
+from oddwatch.features.camera import motion as camera
 from oddwatch.features.cuboids import Cuboids
-from oddwatch.features.matching import Layers
+from oddwatch.features.flow import points
+from oddwatch.features.flow.matching import Layers
+from oddwatch.features.idling import has_changed, thumbnail
 from oddwatch.features.sizes import CELL, default_size
 from oddwatch.state import State
 
@@ -17,29 +19,19 @@ TRUST = 0  # 0 to 1: how well the velocity is known
 TRAVEL = 1  # 0 to 1: whether it has gone somewhere, which leaves and ripples have not
 BULK = 2  # how much moves rigidly with it
 
-HEADINGS = 8
-
 _SLOWEST = 3.0  # pixels a second
 _INTERVAL = 0.19  # seconds between described frames
-_CROSSING = 1.5  # seconds for which one thing may hide another
 _LANDMARK_LIFE = 3.0  # seconds
-_ANGLES = np.arange(HEADINGS) * 2 * np.pi / HEADINGS
-_COMPASS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
-
-
-def describe_course(now: np.ndarray, past: np.ndarray) -> np.ndarray:
-    """Unit descriptors: a soft histogram of the present heading, then one of the heading before."""
-    both = np.concatenate([now, past], axis=1).reshape(-1, 2)
-    both /= np.hypot(both[:, :1], both[:, 1:]) + np.float32(1e-6)
-    histograms = np.maximum(both @ _COMPASS, 0) ** 2
-    # Squared cosines on eight headings always have the squared norm 1.5.
-    return histograms.reshape(-1, 2 * HEADINGS) / np.float32(math.sqrt(3))
 
 
 class MotionDescriber:
     """Tracks need every analysed frame, but they change slowly, so only some frames are described."""
 
-    _before: Layers | None
+    _before: np.ndarray | None
+    _layers: Layers | None
+    """Of the frame before, unless it was idle."""
+    _last_change: np.ndarray | None
+    """The thumbnail of the last frame that was not."""
     _time: float
     _tracks: np.ndarray
     _landmarks_due: float
@@ -50,28 +42,31 @@ class MotionDescriber:
         self.flush()
 
     def push(self, grey: np.ndarray, time: float) -> Sequence[Cuboids | None]:
-        after, step = Layers.of(grey), time - self._time
-        if self._before:
-            before = self._steadied(self._before, after, step)
-            self._tracks = points.advance(self._tracks, before, after, step)
-        if time >= self._landmarks_due:
-            self._landmarks, self._landmarks_due = camera.find_landmarks(grey), time + _LANDMARK_LIFE
-        self._before, self._time = after, time
+        step, small = time - self._time, thumbnail(grey)
+        if len(self._tracks) or self._camera is not camera.STILL or has_changed(small, self._last_change):
+            after = Layers.of(grey)
+            if self._before is not None:
+                before = self._steadied(self._layers or Layers.of(self._before), after, step)
+                self._tracks = points.advance(self._tracks, before, after, step)
+            if time >= self._landmarks_due:
+                self._landmarks, self._landmarks_due = camera.find_landmarks(grey), time + _LANDMARK_LIFE
+            self._before, self._layers, self._last_change = after.grey, after, small
+        else:
+            self._before, self._layers = grey.copy(), None
+        self._time = time
         if time - self._described < _INTERVAL:
             return [None]
         self._described = time
-        self._undo_captures(time)
         return [self._cuboids(step)]
 
     def flush(self) -> Sequence[Cuboids | None]:
-        self._before = None
+        self._before = self._layers = self._last_change = None
         self._time = 0.0
         self._tracks = points.no_tracks()
         self._camera = camera.STILL
         self._slack = 0.0  # pixels a second that camera motion alone may leave behind
         self._landmarks = np.zeros((0, 2), np.float32)
         self._landmarks_due = self._described = -math.inf
-        self._courses: list[tuple[float, np.ndarray]] = []  # of the last few described frames
         self._moved = camera.STILL  # since the last frame that was described
         return []
 
@@ -79,27 +74,27 @@ class MotionDescriber:
         if self._before is None:
             return {}
         return {
-            "grey": self._before.grey,
+            "grey": self._before,
+            "last_change": self._last_change,
             "time": self._time,
             "tracks": self._tracks,
-            "camera": self._camera,
+            "camera": None if self._camera is camera.STILL else self._camera,
             "slack": self._slack,
             "landmarks": self._landmarks,
             "landmarks_due": self._landmarks_due,
             "described": self._described,
-            "courses": [{"time": time, "rows": rows} for time, rows in self._courses],
             "moved": self._moved,
         }
 
     def restore(self, state: State) -> None:
         self.flush()
         if state:
-            self._before, self._time = Layers.of(state["grey"]), state["time"]
+            self._before, self._time = state["grey"], state["time"]
             self._tracks = state["tracks"].copy()
-            self._camera, self._moved, self._slack = state["camera"], state["moved"], state["slack"]
+            self._camera = camera.STILL if state["camera"] is None else state["camera"]
+            self._moved, self._slack, self._last_change = state["moved"], state["slack"], state["last_change"]
             self._landmarks, self._landmarks_due = state["landmarks"], state["landmarks_due"]
             self._described = state["described"]
-            self._courses = [(course["time"], course["rows"].copy()) for course in state["courses"]]
 
     def _steadied(self, before: Layers, after: Layers, step: float) -> Layers:
         """The frame before as this frame's camera would have seen it. Tracks move along with it."""
@@ -118,14 +113,12 @@ class MotionDescriber:
         self._landmarks_due = -math.inf
         return Layers.of(canvas)
 
-    def _undo_captures(self, time: float) -> None:
-        self._courses = [(then, rows) for then, rows in self._courses if time - then < _CROSSING]
-        for then, rows in self._courses[::2]:
-            points.undo_captures(self._tracks, rows, time - then, self.size)
-        self._courses.append((time, points.on_course(self._tracks)))
-
     def _cuboids(self, step: float) -> Cuboids:
+        motion, self._moved = self._moved.copy(), camera.STILL
+        motion[:, 2] /= self.size[1]
         table = self._tracks
+        if not len(table):
+            return Cuboids(table[:, :2], table[:, :0], table[:, :2], table[:, :3], motion)
         # One match may be chance; a second that agrees with it is not.
         table = table[(table[:, points.STEADY] > 1.5 * step)]
         table = table[np.hypot(table[:, points.NOW_X], table[:, points.NOW_Y]) > _SLOWEST + 3 * self._slack]
@@ -137,12 +130,8 @@ class MotionDescriber:
 
         now = agreed[:, :2]
         traits = np.empty((len(table), 3), np.float32)
-        traits[:, TRUST] = np.minimum(agreed[:, 4] / 2.5, 1)
+        traits[:, TRUST] = np.minimum(agreed[:, 2] / 2.5, 1)
         traits[:, TRAVEL] = np.minimum(np.maximum(table[:, points.REACH] / CELL - 0.5, 0), 1)
-        traits[:, BULK] = agreed[:, 5]
-        # A thing that has barely moved has no past heading but its present one.
-        past = agreed[:, 2:4] + np.float32(0.1) * now
-        motion, self._moved = self._moved.copy(), camera.STILL
-        motion[:, 2] /= self.size[1]
+        traits[:, BULK] = agreed[:, 3]
         places = table[:, :2] / np.array(self.size, np.float32)
-        return Cuboids(places, describe_course(now, past), now / np.float32(self.size[1]), traits, motion)
+        return Cuboids(places, now[:, :0], now / np.float32(self.size[1]), traits, motion)

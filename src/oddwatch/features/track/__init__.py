@@ -1,0 +1,1 @@
+"""Links boxes into tracks, and tracks into visits."""
