@@ -30,6 +30,15 @@ from support.trials import HINDSIGHT, LATE_ONLINE, ONLINE, PAPER, PAPER_FROZEN, 
 
 PAGE, COMMITTED = ROOT / "docs" / "accuracy.md", ROOT / "benchmarks" / "accuracy.json"
 BY_AUC = ["ucsd-ped1", "ucsd-ped2", "umn-2", "avenue-part", "campus-10", "campus-12"]
+PAPER_SETS = [
+    "ucsd-ped1",
+    "ucsd-ped1, cold",
+    "ucsd-ped2",
+    "ucsd-ped2, cold",
+    "umn-2",
+    "avenue-part",
+    "campus-12",
+]
 BY_EVENTS = [
     "doorway",
     "walkway",
@@ -78,7 +87,8 @@ LISTINGS: dict[str, Listing] = {
     | {name: Trial(name, ONLINE) for name in TUNED_ON},
     "held-out": both_ways(HELD_OUT),
     "paper": {
-        name: Trial(name, PAPER) for name in [*BY_AUC, "umn-1", "walkway", "walkway-quiet", "canoe", DRAWN]
+        name: Trial(name, PAPER)
+        for name in [*PAPER_SETS, "umn-1", "walkway", "walkway-quiet", "canoe", DRAWN]
     }
     | {"walkway, `--freeze`": Trial("walkway", PAPER_FROZEN)},
 }

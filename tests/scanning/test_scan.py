@@ -76,7 +76,9 @@ def test_without_a_folder_nothing_is_left_behind(tmp_path, monkeypatch):
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_an_online_scan_equals_pushing_the_frames_one_by_one(method):
     path = film(Path("yard.mp4"))
-    settings = oddwatch.Settings(method=method, warmup=12, sensitivity=8, online=True)
+    # A scan takes its background from the first 20 s. So does a live detector, if its warm-up is as long.
+    warmup = 20 if method == "default" else 12
+    settings = oddwatch.Settings(method=method, warmup=warmup, sensitivity=8, online=True)
     detector = oddwatch.Detector(settings)
     with Reader(path) as reader:
         updates = [

@@ -250,7 +250,7 @@ class BehaviourCue(Cue):
         count = len(self._peaks)
         rank = min(max(min(p.incidents, 0.12 * count) + p.incident_share * count, 1), count)
         usual = ranked[int(rank)] + rank % 1 * (ranked[int(rank) + 1] - ranked[int(rank)])
-        typical = np.median(np.sqrt((self._peaks**2).sum(axis=1))) if count > 2 else 0
+        typical = np.median(np.sqrt((self._peaks**2).sum(axis=1))) if count >= p.visits_for_manner else 0
         self._weights = self._groups @ np.maximum(p.margin * usual, max(p.typical_margin * typical, 1)) ** -2
 
     def _code(self, pieces: Pieces, context: Context, before: float = math.inf) -> Codes:
