@@ -53,7 +53,7 @@ BY_EVENTS = [
 TUNED_ON = [*BY_EVENTS, *BY_AUC, "ordinary/mall", "ordinary/table", "ordinary/windy-tree", "samples/vtest"]
 # Do not tune on these. `check` leaves them out, so that they put no pressure on a change.
 HELD_OUT = ["umn-1", "ordinary/bridge", "nuisance/highway", "samples/car-park"]
-ALTERED = ["doorway", "falls", "coffee-room", "platform", "road", "ordinary/table", "ordinary/windy-tree"]
+ALTERED = ["falls", "coffee-room", "platform", "road", "ordinary/windy-tree"]
 ABLATED = ["doorway", "walkway", "falls", "platform", "ucsd-ped1", "ucsd-ped2", "umn-2", "avenue-part"]
 GENERIC = "on a generic CPU"
 GENERIC_CPU = {"NUMBA_CPU_NAME": "generic", "OPENCV_CPU_DISABLE": "AVX2,AVX512-SKX"}

@@ -77,20 +77,22 @@ class Courses:
         oncoming = np.zeros(len(points), np.int64)
         _find_oncoming(*(points[name].copy() for name in ("clock", "subject", "box", "velocity")), oncoming)  # type: ignore[call-arg]
         # How near each is to a side of its view, or of the picture if the camera has drifted.
-        drift = tracks.frames["drift"][tracks.frames["clock"].searchsorted(points["clock"][rows]), 0, 2]
+        frames = tracks.frames[tracks.frames["clock"].searchsorted(points["clock"][rows])]
+        drift = frames["drift"][:, 0, 2]
         left, _, right, _ = points["box"][rows].T
         margins = np.minimum(left + np.minimum(drift, 0), self._aspect - right - np.maximum(drift, 0))
-        others = np.where(margins < _STEP * (right - left), _UNKNOWN, oncoming[rows])
+        # A track may be handed to a newcomer at a side, or across a join at which frames are missing.
+        unsure = (margins < _STEP * (right - left)) | (frames["step"] == 0)
+        others = np.where(unsure, _UNKNOWN, oncoming[rows])
         columns = (points[name][rows].tolist() for name in ("clock", "subject", "box", "velocity", "piece"))
         for clock, subject, box, velocity, piece, other in zip(*columns, others.tolist(), strict=True):
             if not (course := self._open.get(subject)):
                 place = centre(box)
                 course = self._open[subject] = _Course(clock, clock, place, place, place)
+            unknown = other == _UNKNOWN or (piece and clock - course.clock > _LOST)
+            if unknown or (piece and other and _dot(velocity, course.heading) >= 0):
+                course.met = [*course.met[-5:], (clock, _UNKNOWN if unknown else other)]
             if piece:
-                # Whoever leaves at a side, or is lost for a while, may hand their track to a newcomer.
-                unknown = other == _UNKNOWN or clock - course.clock > _LOST
-                if unknown or (other and _dot(velocity, course.heading) >= 0):
-                    course.met = [*course.met[-5:], (clock, _UNKNOWN if unknown else other)]
                 course.follow(clock, box, velocity, self._open)
             filled.append((clock - course.arrived, clock - course.turned < _TURN))
         if filled:
