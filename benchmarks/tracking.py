@@ -54,7 +54,8 @@ def box_figures(run: Run, reference: Path) -> tuple[float, float, float]:
     sizes, right, wrong = {Path(source.source).name: source.size for source in run.sources}, 0, 0
     for (clip, frame), true in truth.groupby(["clip", "frame"]):
         boxes = ours[(ours["clip"] == clip) & (ours.frame == frame)][BOX].to_numpy() / np.tile(sizes[clip], 2)
-        overlaps, sure = iou(boxes[:, None], true[BOX].to_numpy()), true.sure.to_numpy() == 1
+        overlaps = np.nan_to_num(iou(boxes[:, None], true[BOX].to_numpy()))  # an empty frame has a row of NaN
+        sure = true.sure.to_numpy() == 1
         pairs = linear_sum_assignment(overlaps * sure, maximize=True)
         matched = pairs[0][(overlaps * sure)[pairs] >= 0.5]
         right += len(matched)
